@@ -1,0 +1,242 @@
+"""Reading pandas columns into arrays: what kind a column is, and its cells as a model's column sees them."""
+
+from __future__ import annotations
+
+import datetime
+from collections.abc import Callable, Hashable, Mapping
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from ..arrays import Array
+from ..messages import NotFound, not_found
+from .columns import MISSING, Column, Value, plain, plain_name
+
+KINDS = {  # By pandas' name for what a column holds. Everything else is a category.
+    **dict.fromkeys(("integer", "floating", "mixed-integer-float", "integer-na", "decimal"), "number"),
+    **dict.fromkeys(("datetime64", "datetime", "date", "period"), "date"),
+    **dict.fromkeys(("timedelta64", "timedelta"), "duration"),
+}
+DTYPE_KINDS = {"i": "number", "u": "number", "f": "number", "M": "date", "m": "duration", "b": "category"}
+
+
+class Cells(NamedTuple):
+    """A column's cells: numbers for an ordered column, codes for a category (one past the last for a new value)."""
+
+    values: Array
+    missing: Array
+
+    def take(self, rows: Array) -> Cells:
+        return Cells(self.values.take(rows), self.missing.take(rows))
+
+
+def kind_of(series: pd.Series) -> str:
+    if series.dtype.kind in DTYPE_KINDS:
+        return DTYPE_KINDS[series.dtype.kind]
+    if isinstance(series.dtype, pd.CategoricalDtype | pd.StringDtype):
+        return "category"
+    held = types.infer_dtype(series)
+    if held not in KINDS and held != "string":  # One kind of gap can hide what the other cells are.
+        known = series.dropna().astype(object)
+        held = types.infer_dtype(known)
+        if held.startswith("mixed") and all(isinstance(v, int | float | Decimal | np.number) for v in known):
+            return "category" if any(isinstance(v, bool) for v in known) else "number"
+    return KINDS.get(held, "category")
+
+
+def categories(series: pd.Series) -> tuple[Array, list[Value]]:
+    """Each row's place (-1 if missing) among the column's distinct values, which come in no particular order."""
+    try:
+        places, distinct = pd.factorize(series)
+    except (TypeError, NotImplementedError):
+        raise TypeError(f"Column {series.name!r} holds lists or the like, not single values; leave it out") from None
+    values = distinct.to_numpy() if distinct.dtype.kind == "f" else distinct.tolist()
+    return places, [plain(value) for value in values]
+
+
+def ordered_cells(series: pd.Series, kind: str) -> tuple[Cells, str | None]:
+    """An ordered column's numbers, and its time zone if it has one."""
+    if kind == "number":
+        return _numbers(series), None
+    moments = _moments(series) if kind == "date" else pd.TimedeltaIndex(pd.to_timedelta(series))
+    zone = getattr(moments, "tz", None)
+    if moments.unit == "ns":  # Rounding up keeps `<=` exact against thresholds in whole microseconds.
+        ticks = -(-np.where(moments.isna(), 0, moments.values.view(np.int64)) // 1000)
+    else:
+        ticks = moments.as_unit("us").values.view(np.int64)
+    name = getattr(zone, "key", None) or getattr(zone, "zone", None)
+    if zone and not name:
+        name = str(datetime.timezone(zone.utcoffset(None) or datetime.timedelta()))
+    return Cells(ticks, np.asarray(moments.isna())), name
+
+
+def _numbers(series: pd.Series) -> Cells:
+    if not isinstance(series.dtype, np.dtype) or series.dtype.kind not in "iuf":
+        missing = series.isna().to_numpy()
+        known = series[~missing]
+        if known.dtype.kind not in "iuf":
+            known = known.astype(object)
+            numbers = pd.to_numeric(known)
+            known = numbers if numbers.dtype.kind in "iu" else known.astype(float)
+        filled = known.to_numpy()
+        values = np.zeros(len(series), dtype=filled.dtype)
+        values[~missing] = filled
+    else:
+        values, missing = series.to_numpy(), np.zeros(len(series), dtype=bool)
+    if values.dtype.kind == "f":
+        return Cells(values, missing | np.isnan(values))
+    fits = values.dtype != np.uint64 or values.max(initial=0) < 2**63
+    return Cells(values.astype(np.int64 if fits else np.float64, copy=False), missing)
+
+
+def _moments(series: pd.Series) -> pd.DatetimeIndex:
+    if isinstance(series.dtype, pd.PeriodDtype):
+        return pd.DatetimeIndex(series.dt.to_timestamp())
+    if series.dtype.kind == "M" and not isinstance(series.dtype, pd.ArrowDtype):
+        return pd.DatetimeIndex(series)
+    places, texts = categories(series)
+    distinct = [pd.Timestamp(str(text)) for text in texts]
+    zones = {moment.tz is not None for moment in distinct}
+    if len(zones) > 1:
+        raise ValueError(f"Column {series.name!r} mixes times with and without a time zone")
+    ticks = np.array([*(moment.ceil("us").as_unit("us").asm8 for moment in distinct), "NaT"], dtype="datetime64[us]")
+    return pd.DatetimeIndex(ticks[places]).tz_localize("UTC" if True in zones else None)
+
+
+def read(series: pd.Series, column: Column) -> Cells:
+    """Cells for a column that a model already knows. Values of another type are matched or refused."""
+    if not column.ordered:
+        places, values = categories(series)
+        codes = np.array([*_codes(values, column), MISSING], dtype=np.min_scalar_type(len(column.values) + 1))
+        return Cells(codes.take(places), places < 0)
+    kind = kind_of(series)
+    refusal = f"Column {column.name!r} was learned as {column.kind}s"
+    if kind not in (column.kind, "category"):
+        if not series.isna().all():
+            raise ValueError(f"{refusal}, but holds {kind}s here")
+        series = series.astype(object)
+    try:
+        if column.kind == "date" and kind == "category":
+            for text in categories(series)[1]:  # Only ISO text is safe: 01/02/2024 is two different days.
+                datetime.date.fromisoformat(str(text)[:10])
+        cells, zone = ordered_cells(series, column.kind)
+    except (ValueError, TypeError) as error:
+        raise ValueError(f"{refusal}, but holds something else here: {error}") from None
+    if bool(zone) != bool(column.zone) and not cells.missing.all():
+        raise ValueError(
+            f"{refusal} {'with' if column.zone else 'without'} a time zone, and must be given the same way"
+        )
+    return cells
+
+
+def _meaning(value: Value) -> Value:
+    """What a text would be if a file reader had typed it: '1' is 1, and 'TRUE' is True."""
+    if not isinstance(value, str):
+        return value
+    for reading in (int, float, lambda text: bool(["false", "true"].index(text.strip().lower()))):
+        try:
+            return reading(value)  # type: ignore[no-any-return, no-untyped-call]
+        except ValueError:
+            continue
+    return value
+
+
+def _codes(values: list[Value], column: Column) -> list[int]:
+    """The column's code for each value. A number matches the text that spells it, and the other way round."""
+    new = len(column.values) + 1
+    codes = [column.codes.get(value, new) for value in values]
+    texts = {isinstance(value, str) for value in column.values}
+    drifted = [i for i, code in enumerate(codes) if code == new and texts - {isinstance(values[i], str)}]
+    meanings: dict[Value, list[Value]] = {}
+    for known in column.values if drifted else ():
+        meanings.setdefault(_meaning(known), []).append(known)
+    sorts = {isinstance(meaning, str) for meaning in meanings} | texts
+    for i in drifted:
+        matches = meanings.get(_meaning(values[i]), [])
+        if len(matches) > 1 or isinstance(_meaning(values[i]), str) not in sorts:
+            example = ", ".join(map(repr, matches or column.values[:3]))
+            raise ValueError(f"Column {column.name!r} was learned with values like {example}, but holds {values[i]!r}")
+        codes[i] = column.codes[matches[0]] if matches else new
+    return codes
+
+
+class Frame:
+    """A DataFrame's columns by name, with clear errors."""
+
+    def __init__(self, df: Any) -> None:
+        if not isinstance(df, pd.DataFrame):
+            raise TypeError(f"Expected a pandas DataFrame, not a {type(df).__name__}; try pd.DataFrame(...)")
+        self.df = df
+        self.labels: dict[Hashable, Any] = {}
+        self.repeated = set()
+        for label in df.columns.tolist():
+            name = plain_name(label)
+            if name in self.labels:
+                self.repeated.add(name)
+            self.labels[name] = label
+
+    def name(self, label: Any) -> Hashable:
+        if not isinstance(label, Hashable):
+            raise TypeError(f"Expected the name of one column, not a {type(label).__name__}")
+        name = plain_name(label)
+        if name not in self.labels:
+            raise not_found("column", name, self.labels)
+        return name
+
+    def __getitem__(self, label: Any) -> pd.Series:
+        name = self.name(label)
+        if name in self.repeated:
+            raise ValueError(f"Two columns are named {name!r}; rename or drop one")
+        series: pd.Series = self.df[self.labels[name]]
+        return series.sparse.to_dense() if isinstance(series.dtype, pd.SparseDtype) else series
+
+
+class Rows:
+    """Rows to be routed. Each column is read when it is first needed."""
+
+    def __init__(self, size: int, reader: Callable[[Column], Cells]) -> None:
+        self.size = size
+        self._reader = reader
+        self._cells: dict[Column, Cells] = {}
+
+    @classmethod
+    def of(cls, df: pd.DataFrame) -> Rows:
+        frame = Frame(df)
+
+        def reader(column: Column) -> Cells:
+            try:
+                return read(frame[column.name], column)
+            except NotFound:
+                raise NotFound(f"The model needs column {column.name!r}, which these rows do not have") from None
+
+        return cls(len(df), reader)
+
+    def __getitem__(self, column: Column) -> Cells:
+        if column not in self._cells:
+            self._cells[column] = self.weighted_sum(column.terms) if column.terms else self._reader(column)
+        return self._cells[column]
+
+    def weighted_sum(self, terms: tuple[tuple[float, Column], ...], rows: Array | None = None) -> Cells:
+        """Added from left to right in double precision, as the exported SQL and Python add them."""
+        total = np.zeros(self.size if rows is None else len(rows))
+        for weight, column in terms:
+            cells = self[column] if rows is None else self[column].take(rows)
+            with np.errstate(invalid="ignore", over="ignore"):
+                total = np.where(cells.missing, np.nan, total + weight * cells.values.astype(float))
+        return Cells(total, np.isnan(total))
+
+
+def as_frame(data: Any) -> pd.DataFrame:
+    """A DataFrame as it is, or one row (a dict or a Series) as a DataFrame."""
+    if isinstance(data, pd.DataFrame):
+        return data
+    if not isinstance(data, Mapping | pd.Series):
+        raise TypeError(f"Expected a DataFrame, or one row as a dict or Series, not a {type(data).__name__}")
+    names, row = [], np.empty((1, len(data)), dtype=object)
+    for i, (name, value) in enumerate(data.items()):
+        names.append(name)
+        row[0, i] = plain(value) if isinstance(value, np.floating) else value
+    return pd.DataFrame(row, columns=pd.Index(names, dtype=object, tupleize_cols=False), dtype=object)

@@ -1,0 +1,126 @@
+"""What a column is to a model: its kind, and how its values and thresholds are written."""
+
+from __future__ import annotations
+
+import datetime
+import math
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+Value: TypeAlias = str | int | float | bool
+Number: TypeAlias = int | float
+
+MISSING = 0  # The code of a missing value. Known values count from 1.
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Column:
+    name: Hashable
+    kind: str  # "category", or an ordered kind: "number", "date" or "duration" (both held as microseconds).
+    values: tuple[Value, ...] = ()  # A category's values, in order.
+    zone: str | None = None  # A date's time zone.
+    gaps: bool = False  # Whether any value was missing in training.
+    terms: tuple[tuple[float, Column], ...] = ()  # If given, the column is this weighted sum of others.
+
+    def __repr__(self) -> str:
+        return f"Column({self.name!r}, {self.kind!r})"
+
+    @property
+    def ordered(self) -> bool:
+        return self.kind != "category"
+
+    @property
+    def sources(self) -> tuple[Column, ...]:
+        """The table's own columns that this one is read from."""
+        return tuple(column for _, column in self.terms) or (self,)
+
+    @cached_property
+    def codes(self) -> dict[Value, int]:
+        return {value: code for code, value in enumerate(self.values, start=1)}
+
+    def show(self, value: Any) -> Value:
+        """A value or threshold as the user knows it."""
+        if self.kind == "date":
+            moment = pd.Timestamp(np.datetime64(int(value), "us"))
+            return plain(moment.tz_localize("UTC").tz_convert(self.zone) if self.zone else moment)
+        if self.kind == "duration":
+            return plain(pd.Timedelta(np.timedelta64(int(value), "us")))
+        if self.kind == "number" and isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
+            return int(value)
+        return plain(value)
+
+    def threshold(self, low: Number, high: Number) -> Number:
+        """Where to cut between two neighbouring values: always low <= threshold < high."""
+        if self.kind != "number":
+            return (low + high) // 2
+        return roundest(low, high) if self.terms else midpoint(low, high)
+
+
+def plain(value: Any) -> Value:
+    """A value as a plain Python one. Dates become ISO text, and other objects the text that they print as."""
+    if type(value) in (str, int, float, bool):
+        return value  # type: ignore[no-any-return]
+    if isinstance(value, datetime.date | np.datetime64):
+        return pd.Timestamp(value).isoformat().removesuffix("T00:00:00")
+    if isinstance(value, datetime.timedelta | np.timedelta64):
+        return str(pd.Timedelta(value))
+    if isinstance(value, np.floating | Decimal):
+        return float(str(value))  # By its digits: the float32 that prints as 0.1 is 0.1.
+    if isinstance(value, np.integer | np.bool_):
+        return value.item()
+    return str(value)
+
+
+def plain_name(name: Any) -> Hashable:
+    return tuple(map(plain, name)) if isinstance(name, tuple | list) else plain(name)
+
+
+def in_order(values: Iterable[Value]) -> tuple[Value, ...]:
+    """Sorted, with numbers before text."""
+    return tuple(sorted(values, key=lambda value: (isinstance(value, str), value)))
+
+
+def midpoint(low: Number, high: Number) -> Number:
+    """The mean of two values, without float noise: 0.15, not 0.15000000000000002."""
+    if isinstance(low, int) and isinstance(high, int):
+        total = low + high
+        return total / 2 if total % 2 and abs(total) < 2**53 else total // 2
+    if math.isinf(high):
+        return 0.0 if math.isinf(low) else low
+    if math.isinf(low):
+        return high - max(1.0, abs(high))
+    mean = low / 2 + high / 2
+    size = max(-low, high)
+    tidy = round(mean, 14 - math.floor(math.log10(size))) + 0.0 if size < 1e300 else mean
+    if low < tidy < high and abs(tidy - mean) <= 2 * math.ulp(size):
+        return tidy
+    return mean if low <= mean < high else low
+
+
+def roundest(low: Number, high: Number) -> Number:
+    """The number with the fewest digits in the middle half of a gap."""
+    mean, reach = midpoint(low, high), (high - low) / 4
+    if 0 < reach < math.inf:
+        coarse = -math.floor(math.log10(max(abs(mean), reach))) - 1
+        for decimals in range(coarse, coarse + 17):
+            rounded = round(mean, decimals) + 0
+            if abs(rounded - mean) <= reach and low <= rounded < high:
+                return rounded
+    return mean
+
+
+def at_most(threshold: Number, dtype: np.dtype[Any]) -> Any:
+    """The largest value of this type that is not above the threshold, so that comparing with it is exact."""
+    if dtype.kind == "i":
+        return math.floor(threshold) if abs(threshold) < 2**63 else threshold
+    if dtype.itemsize == 8 and isinstance(threshold, float):
+        return threshold
+    with np.errstate(over="ignore"):
+        nearest = dtype.type(threshold)
+    return np.nextafter(nearest, dtype.type(-np.inf)) if float(str(nearest)) > threshold else nearest

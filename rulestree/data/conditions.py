@@ -1,0 +1,160 @@
+"""The tests on a branch or in a rule. A condition has one meaning, `holds`; everything else only spells it."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from ..arrays import Array
+from .cells import Cells
+from .columns import MISSING, Column, Number, Value, at_most
+
+MISREADABLE = re.compile(
+    r"""^$ | ^\s | \s$ | ^" | [,{}<>=] | (^|\s)(IF|AND|OR|THEN|ELSE)(\s|$) | (^|\sor\s|\sis\s)(missing|known)$""", re.X
+)
+
+
+class Within(NamedTuple):
+    """low < value <= high, on an ordered column. Without bounds: the value is known."""
+
+    column: Column
+    low: Number | None = None
+    high: Number | None = None
+    missing: bool = False  # Whether a missing value passes.
+    tacit: bool = False  # It passes only because C4.5 sends it down the heaviest branch.
+
+    def holds(self, cells: Cells) -> Array:
+        passes = ~cells.missing
+        if self.low is not None:
+            passes &= cells.values > at_most(self.low, cells.values.dtype)
+        if self.high is not None:
+            passes &= cells.values <= at_most(self.high, cells.values.dtype)
+        return np.asarray(passes | cells.missing) if self.missing else passes
+
+    def __str__(self) -> str:
+        name, show = name_of(self.column), self.column.show
+        if self.high is None:
+            text = f"{name} is known" if self.low is None else f"{name} > {show(self.low)}"
+        else:
+            text = ("" if self.low is None else f"{show(self.low)} < ") + f"{name} <= {show(self.high)}"
+        return text + " or missing" * says_missing(self)
+
+    def key(self) -> Value | None:
+        """This branch's key in the nested dict."""
+        if self.high is not None:
+            key = f"<={self.column.show(self.high)}"
+        else:
+            key = "not missing" if self.low is None else f">{self.column.show(self.low)}"
+        return key + " or missing" * (self.missing and not self.tacit)
+
+
+class Among(NamedTuple):
+    """The value is one of these or, if negated, any other. With no values: the value is missing."""
+
+    column: Column
+    values: tuple[Any, ...] = ()
+    missing: bool = False
+    tacit: bool = False
+    negated: bool = False
+
+    def holds(self, cells: Cells) -> Array:
+        if self.column.ordered:
+            equal = np.zeros(len(cells.values), dtype=bool)
+            for value in self.values:
+                equal |= (cells.values == at_most(value, cells.values.dtype)) & (
+                    cells.values > at_most(just_below(value), cells.values.dtype)
+                )
+            return np.where(cells.missing, self.missing, equal != self.negated)
+        passes = np.full(len(self.column.values) + 2, self.negated)
+        passes[[self.column.codes[value] for value in self.values]] = not self.negated
+        passes[MISSING] = self.missing
+        return np.asarray(passes.take(cells.values))
+
+    def __str__(self) -> str:
+        name, values = name_of(self.column), [quoted(self.column.show(value)) for value in self.values]
+        if not values:
+            return f"{name} is {'known' if self.negated else 'missing'}"
+        if len(values) == 1:
+            text = f"{name} {'!=' if self.negated else '='} {values[0]}"
+        else:
+            text = f"{name} {'not in' if self.negated else 'in'} {{{', '.join(values)}}}"
+        if self.negated:  # A missing value is not red, so `!= red` passes it unless we say otherwise.
+            return text + " and known" * (not self.missing)
+        return text + " or missing" * says_missing(self)
+
+    def key(self) -> Value | None:
+        values = [*map(self.column.show, self.values), *[None] * (self.missing and not self.tacit)]
+        return values[0] if len(values) == 1 else f"in {json.dumps(values, ensure_ascii=False)}"
+
+
+Condition: TypeAlias = Within | Among
+
+
+def just_below(value: Number) -> Number:
+    return value - 1 if abs(value) > 2**53 and isinstance(value, int) else float(np.nextafter(value, -np.inf))
+
+
+def says_missing(condition: Condition) -> bool:
+    """Whether the text mentions missing values. For a column that never had any, one footnote says it instead."""
+    return condition.missing and (not condition.tacit or condition.column.gaps)
+
+
+def quoted(value: object) -> str:
+    """A name or value as it is, in quotes only where it could be taken for part of the rule."""
+    text = str(value)
+    if text.isprintable() and not MISREADABLE.search(text):
+        return text
+    return "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in json.dumps(text, ensure_ascii=False))
+
+
+def name_of(column: Column) -> str:
+    return str(column.name) if column.terms else quoted(column.name)
+
+
+def spell_sum(terms: Iterable[tuple[float, str]], number: Callable[[float], str] = repr) -> str:
+    """`a - 2*b + 3`. A term with an empty name is the constant."""
+    text = ""
+    for weight, name in terms:
+        size = number(abs(float(weight))).removesuffix(".0")
+        term = name if name and size == "1" else f"{size}*{name}" if name else size
+        text += (f" {'-' if weight < 0 else '+'} " if text else "-" * (weight < 0)) + term
+    return text
+
+
+def joined(conditions: Iterable[Condition]) -> str:
+    parts = [f"({c})" if str(c).endswith((" or missing", " and known")) else str(c) for c in conditions]
+    return " AND ".join(parts)
+
+
+def both(a: Condition, b: Condition) -> Condition:
+    """One condition that holds exactly where two on the same column do."""
+    missing = a.missing and b.missing
+    tacit = missing and (a.tacit or b.tacit)
+    if isinstance(a, Within) and isinstance(b, Within):
+        low = max((bound for bound in (a.low, b.low) if bound is not None), default=None)
+        high = min((bound for bound in (a.high, b.high) if bound is not None), default=None)
+        return Within(a.column, low, high, missing, tacit)
+    if isinstance(a, Within) or (a.negated and isinstance(b, Among)):
+        a, b = b, a
+    assert isinstance(a, Among)
+    if isinstance(b, Within):
+        values = [v for v in a.values if (b.low is None or v > b.low) and (b.high is None or v <= b.high)]
+    elif a.negated:
+        values = sorted({*a.values, *b.values}, key=a.column.codes.__getitem__)
+    else:
+        others = set(b.values)
+        values = [value for value in a.values if (value in others) != b.negated]
+    return Among(a.column, tuple(values), missing, tacit, a.negated)
+
+
+def merged(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
+    """At most one condition on each column, in order of first mention: `20 < Temp <= 30`."""
+    by_column: dict[Column, Condition] = {}
+    for condition in conditions:
+        earlier = by_column.get(condition.column)
+        by_column[condition.column] = condition if earlier is None else both(earlier, condition)
+    return tuple(by_column.values())

@@ -1,0 +1,1 @@
+"""Finished trees and rule lists, and what they answer. Nothing here learns."""

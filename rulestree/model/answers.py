@@ -1,0 +1,50 @@
+"""From the outcome that each row reaches to predictions, probabilities and errors."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ..arrays import Array
+from ..data.cells import Rows
+from ..measures import shares
+from .formula import Formula
+from .outcomes import Origin, Outcome
+
+
+def _formulas(
+    outcomes: Sequence[Outcome], found: Array, rows: Rows, at: Array
+) -> Iterator[tuple[Formula, Array, Array]]:
+    """Each formula, the places in `found` that it answers, and its scores there."""
+    for index, outcome in enumerate(outcomes):
+        if outcome.formula:
+            places = (found == index).nonzero()[0]
+            scores = outcome.formula.scores(rows, at[places])
+            known = ~np.isnan(scores).any(axis=0)
+            yield outcome.formula, places[known], scores[:, known]
+
+
+def answers(origin: Origin, outcomes: Sequence[Outcome], found: Array, rows: Rows, at: Array | None = None) -> Array:
+    """Class numbers, or values in regression. `at` says which rows `found` is about, if not all."""
+    if origin.regression:
+        result = np.array([outcome.value for outcome in outcomes], dtype=float).take(found)
+    else:
+        result = np.array([origin.target.codes[outcome.value] - 1 for outcome in outcomes]).take(found)
+    for formula, places, scores in _formulas(outcomes, found, rows, np.arange(rows.size) if at is None else at):
+        result[places] = scores[0] if origin.regression else np.take(formula.classes, scores.argmax(axis=0))
+    return np.asarray(result)
+
+
+def probabilities(
+    origin: Origin, outcomes: Sequence[Outcome], found: Array, rows: Rows, at: Array | None = None
+) -> Array:
+    """(rows, classes): the shares of the training rows behind each answer, unsmoothed."""
+    classes = origin.target.values
+    counts = [outcome.counts if outcome.size else [outcome.value == c for c in classes] for outcome in outcomes]
+    result = shares(np.array(counts, dtype=float).T).T[found]
+    for formula, places, scores in _formulas(outcomes, found, rows, np.arange(rows.size) if at is None else at):
+        scores = scores.clip(-1e300, 1e300)
+        result[places] = 0
+        result[np.ix_(places, np.array(formula.classes))] = shares(np.exp(scores - scores.max(axis=0))).T
+    return np.asarray(result)

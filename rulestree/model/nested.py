@@ -1,0 +1,181 @@
+"""The nested dict of the tutorials: written from a model, and read back into one."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Collection, Hashable, Mapping
+from typing import Any
+
+import pandas as pd
+
+from ..data.cells import read
+from ..data.columns import Column, Number, Value, in_order, plain, plain_name
+from ..data.conditions import Among, Condition, Within, just_below
+from .nodes import Model, Node
+from .outcomes import Origin, Outcome
+
+THRESHOLD = re.compile(r"\s*([<>]=?|≤|≥)\s*([^=\s].*?)( or missing)?\s*")
+
+
+def to_nested(model: Model, make: Callable[[Any], Any] = dict) -> Any:
+    """Built from the leaves up, so no depth is too deep."""
+    built: list[Any] = [None] * len(model.nodes)
+    for index in reversed(range(len(built))):
+        node = model.nodes[index]
+        if node.conditions:
+            column = node.conditions[0].column
+            branches = make(
+                zip([condition.key() for condition in node.conditions], map(built.__getitem__, node.children))
+            )
+            built[index] = make([(column.name, branches)])
+        else:
+            built[index] = model.origin.answer(node.outcome) if node.outcome.formula else node.outcome.value
+    return built[0] if model.nodes[0].conditions else make([(model.origin.target.name, built[0])])
+
+
+def is_gap(key: Any) -> bool:
+    return key is None or bool(pd.isna(key))
+
+
+def group_in(key: Any) -> list[Any] | None:
+    """The values of a key like `in ["high", "medium"]`."""
+    try:
+        return list(json.loads(key[3:])) if isinstance(key, str) and key.startswith("in [") else None
+    except ValueError:
+        return None
+
+
+def number_in(text: Any, column: Column) -> Number:
+    """A threshold or value as written, in the units that an ordered column is held in."""
+    cells = read(pd.Series([text], dtype=object, name=column.name), column)
+    if cells.missing[0]:
+        raise ValueError(f"{text!r} is not a value of column {column.name!r}")
+    return cells.values[0].item()  # type: ignore[no-any-return]
+
+
+def condition_for(column: Column, key: Any) -> Condition:
+    """The condition that a key of the nested dict stands for, on a column whose kind is known."""
+    if is_gap(key):
+        return Among(column, missing=True)
+    if not column.ordered:
+        group = None if plain(key) in column.codes else group_in(key)
+        written = pd.Series([value for value in group or [key] if value is not None], dtype=object, name=column.name)
+        known = (None, *column.values, None)
+        values = [
+            plain(value) if known[code] is None else known[code]
+            for value, code in zip(written, read(written, column).values)
+        ]
+        return Among(column, tuple(values), missing=None in (group or ()))
+    if key == "not missing":
+        return Within(column)
+    test = THRESHOLD.fullmatch(key) if isinstance(key, str) else None
+    if not test:
+        return Among(column, (number_in(key, column),))
+    threshold, missing = number_in(test[2], column), bool(test[3])
+    if test[1] in ("<", ">=", "≥"):
+        threshold = just_below(threshold) if column.kind == "number" else threshold - 1
+    return Within(column, threshold, None, missing) if test[1][0] in ">≥" else Within(column, None, threshold, missing)
+
+
+def unfold(nested: Any) -> list[tuple[Any, dict[Any, int] | None]]:
+    """A nested dict as a list, level by level: (column, each key's place in the list) or (label, None)."""
+    items, flat = [nested], []
+    for item in items:
+        if len(items) > 2_000_000:
+            raise ValueError("The tree has over 2,000,000 nodes, or contains itself")
+        if not isinstance(item, Mapping):
+            if not pd.api.types.is_scalar(item) or is_gap(item):
+                raise ValueError(f"A leaf must be one class or number, not {item!r}")
+            flat.append((plain(item), None))
+            continue
+        if len(item) != 1:
+            raise ValueError(f"A node must be {{column: {{branch: ...}}}} with one column, not the keys {list(item)}")
+        ((name, branches),) = item.items()
+        if not isinstance(branches, Mapping) or not branches:
+            raise ValueError(f"Column {name!r} must lead to a dict of branches, not {branches!r}")
+        flat.append((plain_name(name), {key: len(items) + i for i, key in enumerate(branches)}))  # type: ignore[arg-type]
+        items += branches.values()
+    return flat  # type: ignore[return-value]
+
+
+def root_of(nested: Any) -> Any:
+    """The dict itself or, for a tree with no split like {'Play': 'yes'}, its one leaf."""
+    if not isinstance(nested, Mapping):
+        raise TypeError(f"A tree must be a nested dict, not a {type(nested).__name__}")
+    only = next(iter(nested.values())) if len(nested) == 1 else nested
+    return nested if isinstance(only, Mapping) else only
+
+
+def _ordered_column(name: Hashable, keys: Collection[Any]) -> Column | None:
+    """The column, if these keys are the two sides of one threshold."""
+    keys = [key for key in keys if not is_gap(key) and key != "null"]
+    if keys == ["not missing"]:
+        return Column(name, "number")
+    tests = [THRESHOLD.fullmatch(key) if isinstance(key, str) else None for key in keys]
+    if len(keys) != 2 or not tests[0] or not tests[1]:
+        return None
+    text = tests[0][2]
+    zone = "UTC" if re.search(r":\d\d.*(Z|[+-]\d\d:\d\d)$", text) else None
+    column = Column(
+        name, "date" if re.match(r"\d{4}-\d\d-\d\d", text) else "duration" if "days" in text else "number", zone=zone
+    )
+    try:
+        if number_in(text, column) != number_in(tests[1][2], column):
+            return None
+    except ValueError:
+        return None
+    if {tests[0][1].replace("≤", "<="), tests[1][1].replace("≤", "<=")} != {"<=", ">"}:
+        raise ValueError(
+            f"Write the threshold of {name!r} as '<={text}' and '>{text}'; "
+            f"or, if {keys[0]!r} is a category, name the column in categorical="
+        )
+    return column
+
+
+def from_nested(nested: Any, target: Hashable | None, categorical: Collection[Hashable], task: str) -> Model:
+    root = root_of(nested)
+    flat = unfold(root)
+    if target is None:
+        target = "class" if root is nested else next(iter(nested))
+    ordered: dict[Hashable, Column] = {}
+    values: dict[Hashable, set[Value]] = {}
+    for name, branches in flat:
+        if branches:
+            if name not in categorical and (column := _ordered_column(name, branches)):
+                ordered.setdefault(name, column)
+            members = (value for key in branches for value in group_in(key) or [key])
+            values.setdefault(name, set()).update(plain(value) for value in members if not is_gap(value))
+    columns = {name: ordered.get(name) or Column(name, "category", in_order(found)) for name, found in values.items()}
+
+    labels = {label for label, branches in flat if not branches}
+    numbers = all(type(label) in (int, float) for label in labels)
+    if task == "regression" and not numbers:
+        raise ValueError("In a regression tree every leaf must be a number")
+    regression = task == "regression" or (task == "auto" and numbers and any(label % 1 for label in labels))
+    below: list[list[Any]] = [[] for _ in flat]  # With no counts to go by, each leaf below a node has one vote.
+    nodes: list[Node] = []
+    for index in reversed(range(len(flat))):
+        name, branches = flat[index]
+        if not branches:
+            below[index] = [name]
+            nodes.append(Node(Outcome(name)))
+            continue
+        votes = below[index] = [label for child in branches.values() for label in below[child]]
+        value = sum(votes) / len(votes) if regression else max(in_order(set(votes)), key=votes.count)
+        column = columns[name]
+        conditions = tuple(condition_for(column, None if column.ordered and key == "null" else key) for key in branches)
+        _check_exclusive(conditions)
+        nodes.append(Node(Outcome(value), conditions, min(branches.values())))
+    target_column = (
+        Column(plain_name(target), "number") if regression else Column(plain_name(target), "category", in_order(labels))
+    )
+    return Model(Origin(target_column, nodes[-1].outcome, None, tuple(columns.values())), nodes[::-1])
+
+
+def _check_exclusive(conditions: tuple[Condition, ...]) -> None:
+    values = [value for condition in conditions if isinstance(condition, Among) for value in condition.values]
+    sides = [condition for condition in conditions if isinstance(condition, Within)]
+    paired = len(sides) < 2 or (len(sides) == 2 and (sides[0].low, sides[0].high) == (sides[1].high, sides[1].low))
+    if not paired or (sides and values) or len(set(values)) < len(values) or sum(c.missing for c in conditions) > 1:
+        raise ValueError(f"These branches overlap or do not share one threshold: {'; '.join(map(str, conditions))}")

@@ -1,0 +1,104 @@
+"""What trees and rule lists share: the answers that they give, and what they were learned from."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+from ..arrays import Array
+from ..data.cells import Rows
+from ..data.columns import Column, Value
+from ..data.conditions import Condition, quoted
+from ..messages import amount, counted, listed, short
+from ..options import Options
+from .formula import Formula
+
+
+class Outcome(NamedTuple):
+    """An answer, and the training rows behind it."""
+
+    value: Value  # A class, or the mean.
+    size: float = 0.0
+    counts: tuple[float, ...] = ()  # For each class.
+    sd: float = 0.0
+    covered: float = 0.0  # Rows that are given this answer. It differs from `size` where rows were shared out.
+    error: float = 0.0  # Of those, the rows that it gets wrong; in regression, their squared error.
+    formula: Formula | None = None  # If given, it answers in place of `value` wherever its columns are known.
+    confusion: tuple[tuple[int, int, float], ...] = ()  # (class, answer, rows), where `counts` does not tell.
+
+    def answered(self, target: Column) -> list[tuple[int, int, float]]:
+        """(class, answer, rows) for the training rows that are given this outcome."""
+        return list(self.confusion) or [
+            (c, target.codes[self.value] - 1, rows) for c, rows in enumerate(self.counts) if rows
+        ]
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What a model was learned from, and how."""
+
+    target: Column
+    whole: Outcome  # The training table as one leaf: the baseline.
+    options: Options | None  # None for a hand-written tree.
+    features: tuple[Column, ...]  # Those that the model does not use have no values here.
+    set_aside: tuple[Hashable, ...] = ()
+    weights: Hashable = None  # The column that held the weights, if one did.
+
+    @property
+    def regression(self) -> bool:
+        return self.target.ordered
+
+    def answer(self, outcome: Outcome) -> str:
+        if outcome.formula:
+            return outcome.formula.text(self.target)
+        if self.regression:
+            return short(float(outcome.value), self.whole.sd) if self.options else str(self.target.show(outcome.value))
+        return quoted(outcome.value)
+
+    def makeup(self, outcome: Outcome) -> str:
+        """`9 yes, 5 no`, with the classes in the order of the whole table's counts; or `mean 39.8, sd 9.3`."""
+        if self.regression:
+            return f"mean {short(float(outcome.value), self.whole.sd)}, sd {short(outcome.sd)}"
+        present = [c for c in self.class_order if outcome.counts[c] > 0]
+        shown = set(present if len(present) <= 6 else sorted(present, key=lambda c: -outcome.counts[c])[:5])
+        parts = [f"{amount(outcome.counts[c])} {self.class_name(c)}" for c in present if c in shown]
+        others = sum(outcome.counts[c] for c in present if c not in shown)
+        return ", ".join(parts + [f"{amount(others)} others"] * bool(others))
+
+    def class_name(self, number: int) -> str:
+        value = self.target.values[number]
+        return f"of class {value}" if str(value)[:1].isdigit() else quoted(value)
+
+    @cached_property
+    def class_order(self) -> list[int]:
+        return sorted(range(len(self.whole.counts)), key=lambda c: -self.whole.counts[c])
+
+    def method(self, name: str | None = None) -> str:
+        if not self.options:
+            return "Written by hand."
+        aside = f" Set aside as identifiers: {listed([quoted(n) for n in self.set_aside])}." if self.set_aside else ""
+        return f"{name or self.options.describe()}.{aside}"
+
+    def headline(self, method: str | None = None) -> str:
+        rows = f" {counted(self.whole.size, 'row')} ({self.makeup(self.whole)})." if self.options else ""
+        return f"{quoted(self.target.name)}:{rows} {self.method(method)}"
+
+
+class Predictor(Protocol):
+    """A tree or a rule list: something that sends each row to one outcome."""
+
+    @property
+    def origin(self) -> Origin: ...
+    @property
+    def outcomes(self) -> Sequence[Outcome]: ...
+    @property
+    def columns(self) -> list[Column]: ...
+    def locate(self, rows: Rows) -> Array: ...
+
+
+def used_columns(conditions: Sequence[Condition], outcomes: Sequence[Outcome]) -> list[Column]:
+    tested = dict.fromkeys(condition.column for condition in conditions)
+    fitted = [column for outcome in outcomes if outcome.formula for column in outcome.formula.columns]
+    return list(dict.fromkeys([source for column in tested for source in column.sources] + fitted))
