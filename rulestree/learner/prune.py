@@ -1,0 +1,161 @@
+"""Pruning: from the bottom up, a subtree becomes a leaf where that is not expected to do worse on new rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, compact
+from ..measures import pessimistic_errors
+from ..model.summary import Flow, errors, sizes, summarise
+from ..search.candidates import SLACK
+from .draft import LEAF, Draft
+
+MARGIN = 0.1  # C4.5 takes the simpler tree unless it is worse by more than this many errors.
+NOISE_MULTIPLE = 8
+
+
+class Decisions(NamedTuple):
+    """The decisions on some nodes of one depth, for the working."""
+
+    basis: str  # "training" errors, "pessimistic" errors, or "priced" squared errors.
+    nodes: Array
+    splits: Array  # The split that each node had.
+    summaries: Array
+    as_leaf: Array
+    as_subtree: Array
+    as_branch: Array  # With the heaviest branch raised in the node's place; infinite where that was not tried.
+    after: Array  # The split that each node has now.
+
+
+def prune(tree: Draft) -> list[Decisions]:
+    table, options, summaries = tree.table, tree.options, tree.summaries[: tree.size]
+    if table.target.ordered:
+        return _fold_up(tree, "priced", errors(table, summaries) + leaf_price(tree), 0) if options.prune else []
+    decisions = []
+    if options.preset.release8:  # Even unpruned, C4.5 collapses a subtree that gets no more rows right than a leaf.
+        decisions += _fold_up(tree, "training", errors(table, summaries), 0.001)
+    if options.prune and options.preset.release8:
+        stack = [_sweep(tree, Flow.everything(table), decisions)]
+        while stack:  # A raised branch is pruned again before the sweep above it goes on.
+            raised = next(stack[-1], None)
+            stack = stack[:-1] if raised is None else [*stack, _sweep(tree, raised, decisions)]
+    elif options.prune:
+        decisions += _fold_up(tree, "pessimistic", _estimate(tree, summaries), MARGIN)
+    return decisions
+
+
+def leaf_price(tree: Draft) -> float:
+    """The squared error that a regression leaf must remove: NOISE_MULTIPLE times the variance of the noise.
+
+    The noise is what the pruned tree leaves unexplained, so price and pruning are raised in turn until they agree.
+    """
+    summaries = tree.summaries[: tree.size]
+    as_leaf, large = errors(tree.table, summaries), sizes(tree.table, summaries) >= 4  # Tiny leaves hide the noise.
+    steps = [(children, *compact(parents, tree.size)) for children, parents in reversed(tree.steps)]
+    price = 0.0
+    for _ in range(40):
+        error, leaves = as_leaf.copy(), np.ones(tree.size)
+        for children, nodes, place in steps:
+            below, count = np.bincount(place, error[children]), np.bincount(place, leaves[children])
+            keep = large[nodes] & (below + price * (count - 1) < as_leaf[nodes] * (1 - 1e-9))
+            error[nodes[keep]], leaves[nodes[keep]] = below[keep], count[keep]
+        earlier, price = price, float(NOISE_MULTIPLE * error[0] / max(tree.table.total - leaves[0], 1))
+        if price <= earlier * 1.01:
+            break
+    return price
+
+
+def _estimate(tree: Draft, summaries: Array) -> Array:
+    size = sizes(tree.table, summaries)
+    return pessimistic_errors(size, errors(tree.table, summaries)) * (size > 0)
+
+
+def _fold_up(tree: Draft, basis: str, as_leaf: Array, margin: float) -> list[Decisions]:
+    """Make a leaf of every node that costs no more than the best of its subtree."""
+    cost, decisions = as_leaf.copy(), []
+    for children, parents in reversed(tree.steps):
+        nodes, place = compact(parents, tree.size)
+        as_subtree = np.bincount(place, cost[children])
+        cut = as_leaf[nodes] <= as_subtree * (1 + 1e-9) + margin
+        tree.split[nodes[cut]] = LEAF
+        cost[nodes] = np.where(cut, as_leaf[nodes], as_subtree)
+        untried = np.full(len(nodes), np.inf)
+        decisions.append(
+            Decisions(
+                basis, nodes, nodes, tree.summaries[nodes], as_leaf[nodes], as_subtree, untried, tree.split[nodes]
+            )
+        )
+    return decisions
+
+
+def _sweep(tree: Draft, flow: Flow, decisions: list[Decisions]) -> Iterator[Flow]:
+    """C4.5's pruning of the subtrees that the flow starts at. Yields the rows of raised branches, to be swept again."""
+    steps = []
+    while (step := tree.descend(flow)).children.size:
+        tree.summaries[step.children] = tree.count(step.flow, step.children)
+        steps.append((flow, step.source, step.flow.nodes, step.children, step.parents))
+        flow = step.flow
+    while steps:
+        flow, source, went_to, children, parents = steps.pop()
+        at_leaves = children[tree.split[children] == LEAF]
+        tree.estimate[at_leaves] = _estimate(tree, tree.summaries[at_leaves])
+        nodes, place = compact(parents, tree.size)
+        by_weight = np.lexsort((sizes(tree.table, tree.summaries[children]).round(6), place))
+        heaviest = children[by_weight[np.bincount(place).cumsum() - 1]]  # The last of equals, as in C4.5.
+
+        as_leaf = _estimate(tree, tree.summaries[nodes])
+        as_subtree = np.bincount(place, tree.estimate[children])
+        as_branch = _try_raising(tree, flow, source, went_to, nodes, heaviest)
+        cut = as_leaf <= np.minimum(as_subtree, as_branch) + MARGIN + 1e-6
+        raised = ~cut & (as_branch <= as_subtree + MARGIN + 1e-6)
+        after = np.where(cut, LEAF, np.where(raised, tree.split[heaviest], tree.split[nodes]))
+        decisions.append(
+            Decisions(
+                "pessimistic", nodes, tree.split[nodes], tree.summaries[nodes], as_leaf, as_subtree, as_branch, after
+            )
+        )
+        tree.split[nodes], tree.estimate[nodes] = after, np.where(cut, as_leaf, as_subtree)
+        if raised.any():
+            yield flow.take(_lookup(tree, nodes[raised], True, False).take(flow.nodes).nonzero()[0])
+
+
+def _lookup(tree: Draft, nodes: Array, values: Any, elsewhere: Any) -> Array:
+    table = np.full(tree.size, elsewhere)
+    table[nodes] = values
+    return table
+
+
+def _try_raising(tree: Draft, flow: Flow, source: Array, went_to: Array, nodes: Array, heaviest: Array) -> Array:
+    """The estimated errors if all of a node's rows were sent through its heaviest child."""
+    tried = tree.split[heaviest] != LEAF  # Raising a leaf would only make a leaf.
+    result = np.where(tried, tree.estimate[heaviest], np.inf)
+    if not tried.any():
+        return result
+    target = _lookup(tree, nodes[tried], heaviest[tried], LEAF).take(flow.nodes)
+    afresh = tree.options.missing == "fractional" and tree.table.gaps.any()
+    if afresh:  # More rows change the shares of missing values, so every row must go down again.
+        result[tried] = 0
+    else:  # The child's own rows stay where they are.
+        target[source[went_to == target.take(source)]] = LEAF
+    moving = (target != LEAF).nonzero()[0]
+    owner = _lookup(tree, nodes, np.arange(len(nodes)), LEAF).take(flow.nodes.take(moving))
+    flow, landed = flow._replace(nodes=target).take(moving), []
+    while len(flow.rows):
+        done = (tree.split.take(flow.nodes) == LEAF).nonzero()[0]
+        landed.append((*flow.take(done), owner.take(done)))
+        flow, source, _, _ = tree.descend(flow)
+        owner = owner.take(source)
+
+    rows, at, weights, owners = zip(*landed)
+    leaves, place = compact(np.concatenate(at), tree.size)
+    shares = [np.ones(len(r)) if w is None else w for r, w in zip(rows, weights)]
+    before = tree.summaries[leaves] * (not afresh)
+    after = before + summarise(tree.table, Flow(np.concatenate(rows), place, np.concatenate(shares)), len(leaves))
+    change = _estimate(tree, after) - _estimate(tree, before)
+    change[sizes(tree.table, after) < tree.options.smallest_leaf * SLACK] = np.inf
+    owner = np.empty(len(leaves), dtype=np.intp)
+    owner[place] = np.concatenate(owners)
+    return np.asarray(result + np.bincount(owner, change, len(nodes)))

@@ -1,0 +1,148 @@
+"""Some neighbouring nodes of a level, and the count tables of their rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, starts_of
+from ..data.columns import MISSING
+from ..data.table import FEW_VALUES, Table
+from ..measures import TINY
+from ..model.summary import sizes
+from ..options import Options
+from .level import BLOCK, Level
+
+TABLE_CELLS = 1 << 21  # A batch holds few enough nodes for one column's count table to stay this small...
+MAX_TABLE_CELLS = 100_000_000  # ...and a single node's may not pass this.
+
+
+class Counts(NamedTuple):
+    columns: Array
+    table: Array  # (classes, values, columns, nodes); value 0 is "missing".
+    codes: Array  # (values, columns, nodes): the code that each value stands for.
+
+
+class Batch:
+    def __init__(self, table: Table, options: Options, level: Level, summaries: Array, nodes: slice, entries: slice):
+        self.table, self.options, self.criterion = table, options, options.scorer
+        self.nodes, self.lengths = level.nodes[nodes], level.lengths[nodes]
+        self.starts = starts_of(self.lengths)
+        self.node = np.arange(len(self.nodes)).repeat(self.lengths)  # Each entry's node, counted within the batch.
+        self.rows = level.flow.rows[entries]
+        self.weights = None if level.flow.weights is None else level.flow.weights[entries]
+        self.summaries = summaries[self.nodes]
+        self.size = sizes(table, self.summaries)
+        self._orders, self._first = level.orders[:, entries], entries.start
+        self._level, self._place = (level, summaries), nodes.start
+        y = table.y.take(self.rows)
+        if self.criterion.regression:  # In units of the node's own spread, so gains are shares of its impurity.
+            _, mean, variance = self.summaries.T
+            self.y = (y - mean.repeat(self.lengths)) / np.sqrt(np.maximum(variance, TINY)).repeat(self.lengths)
+        else:  # Each node numbers only the classes that it holds, so many classes do not make tables wide.
+            numbers = (self.summaries > 0).cumsum(axis=1)
+            self.classes = numbers[:, -1]
+            self.y = (numbers - 1).astype(y.dtype).take(self.node * numbers.shape[1] + y)
+        self.width = 3 if self.criterion.regression else int(self.classes.max())
+
+    @cached_property
+    def unit(self) -> Array:
+        """What a gain of 1 is at each node, in the criterion's own terms."""
+        if self.criterion.regression:
+            return self.criterion.impurity(np.array([np.ones_like(self.size), 0 * self.size, self.summaries[:, 2]]))
+        return self.size if self.criterion.against_expected else np.ones_like(self.size)
+
+    @cached_property
+    def whole(self) -> Array:
+        """(classes, 1, nodes): each node's own counts."""
+        return self.count(np.zeros((1, len(self.rows)), dtype=np.uint8), 1)[:, 0]
+
+    def each(self) -> Iterator[Batch]:
+        """A batch for each node by itself."""
+        for node, (start, length) in enumerate(zip(self.starts.tolist(), self.lengths.tolist())):
+            place, entries = self._place + node, slice(self._first + start, self._first + start + length)
+            yield Batch(self.table, self.options, *self._level, slice(place, place + 1), entries)
+
+    def codes(self, columns: Array) -> Array:
+        """(columns, entries)"""
+        if len(self.rows) > 2000:
+            return np.array([self.table.codes[column].take(self.rows) for column in columns.tolist()])
+        return np.asarray(self.table.codes.take(columns[:, None] * len(self.table.y) + self.rows))
+
+    def order(self, columns: Array) -> Array:
+        """(columns, entries): the entries by node, then by value."""
+        return np.subtract(self._orders[self.table.sorted_columns.searchsorted(columns)], self._first, dtype=np.intp)
+
+    @cached_property
+    def _cell(self) -> Array:
+        return self.node if self.criterion.regression else self.y.astype(np.intp) * len(self.nodes) + self.node
+
+    def count(self, codes: Array, values: int) -> Array:
+        """(classes, values, columns, nodes), from one pass over the entries."""
+        columns, nodes = len(codes), len(self.nodes)
+        span = nodes * (1 if self.criterion.regression else self.width)
+        cells = np.multiply(codes, span * columns, dtype=np.intp)
+        cells += self._cell
+        if columns > 1:
+            cells += np.arange(0, span * columns, span)[:, None]
+
+        def total(weights: Array | None) -> Array:
+            tiled = weights if weights is None or columns == 1 else np.tile(weights, columns)
+            return np.bincount(cells.ravel(), tiled, values * columns * span).reshape(values, columns, -1, nodes)
+
+        if self.criterion.regression:
+            weighted = self.y if self.weights is None else self.y * self.weights
+            return np.array([total(sums)[:, :, 0] for sums in (self.weights, weighted, weighted * self.y)], dtype=float)
+        return np.ascontiguousarray(total(self.weights).transpose(2, 0, 1, 3), dtype=float)
+
+    def tables(self, columns: Array) -> Iterator[Counts]:
+        """The count tables of these columns, a block at a time."""
+        columns = columns[self.table.sizes[columns].argsort(kind="stable")]
+        values = np.maximum(self.table.sizes[columns], 2) + 1
+        few = int(values.searchsorted(FEW_VALUES + 1, side="right"))
+        cells = np.maximum(values * self.width * len(self.nodes), len(self.rows))
+        while few:
+            block = columns[max(0, few - max(1, BLOCK // cells[few - 1])) : few]
+            table = self.count(self.codes(block), values[few - 1])
+            yield Counts(block, table, np.broadcast_to(np.arange(values[few - 1])[:, None, None], table.shape[1:]))
+            few -= len(block)
+        for column in columns[values > FEW_VALUES + 1, None]:
+            yield self.renumbered(column, self.codes(column)[0], self.order(column)[0])
+
+    def renumbered(self, column: Array, codes: Array, order: Array) -> Counts:
+        """The table of a many-valued column, in which each node numbers only the values that it holds."""
+        in_order = codes.take(order)
+        new = np.ones(len(order), dtype=bool)
+        new[1:] = in_order[1:] != in_order[:-1]
+        new[self.starts] = True
+        new &= in_order != MISSING
+        seen = new.cumsum()
+        ranks = seen - (seen - new)[self.starts].repeat(self.lengths)
+        values = max(int(ranks.max()), 2) + 1
+        if values * self.width > MAX_TABLE_CELLS:
+            raise ValueError(
+                f"Column {self.table.columns[column[0]].name!r} has too many values for a target with this many "
+                f"classes: values times classes may not pass {MAX_TABLE_CELLS:,}. Leave it out with ignore="
+            )
+        stands_for = np.zeros((values, 1, len(self.nodes)), dtype=np.intp)
+        stands_for[ranks, 0, self.node] = in_order
+        local = np.empty_like(ranks)
+        local[order] = ranks
+        return Counts(column, self.count(local[None], values), stands_for)
+
+
+def batches(table: Table, options: Options, level: Level, summaries: Array) -> Iterator[Batch]:
+    counted = table.sizes if options.scorer.against_expected else table.sizes[~table.ordered]
+    values, classes = int(counted.max(initial=0)), len(table.target.values) or 3
+    ends = level.lengths.cumsum()
+    first = 0
+    while first < len(ends):
+        largest = int(level.lengths[first])
+        start = int(ends[first]) - largest
+        room = TABLE_CELLS // (max(FEW_VALUES, min(values, largest)) * min(classes, largest))
+        last = max(first + 1, min(first + room, int(ends.searchsorted(start + BLOCK, side="right"))))
+        yield Batch(table, options, level, summaries, slice(first, last), slice(start, int(ends[last - 1])))
+        first = last

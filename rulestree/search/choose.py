@@ -1,0 +1,82 @@
+"""Choosing between the columns: charges, C4.5's gate, and ties."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import TOLERANCE, Array
+from ..measures import TINY
+from .batch import Batch
+from .candidates import Candidates
+
+GATE_MARGIN = 0.001  # C4.5 lets in a gain that is this far below the average.
+MANY_VALUES = 0.3  # A category with this many values for each row of the table does not count towards the average.
+
+
+class Choice(NamedTuple):
+    """Arrays are (columns, nodes) unless marked. Gains and charges are in the batch's `unit`."""
+
+    candidates: Candidates
+    threshold_charge: Array
+    value_charge: Array
+    net_gain: Array  # The gain less every charge.
+    enough: Array  # It can split, and its gain reaches min_gain.
+    average: Array | None  # (nodes): the gate's average gain.
+    score: Array  # Minus infinity for a column that is out of the running.
+
+    @property
+    def tied(self) -> Array:
+        """The columns that share the highest score."""
+        return np.asarray((self.score >= self.score.max(axis=0, initial=-np.inf) - TOLERANCE) & (self.score > -np.inf))
+
+
+def choose(batch: Batch, found: Candidates) -> Choice:
+    criterion, preset = batch.criterion, batch.options.preset
+    threshold_charge = value_charge = np.zeros_like(found.gain)
+    if preset.release8 and criterion.in_bits:  # The bits that it takes to say which threshold was chosen.
+        threshold_charge = np.log2(np.maximum(found.cuts, 1)) / batch.size
+    if preset.charges_values:
+        value_charge = np.maximum(found.branches - 2, 0) * branch_price(batch) / batch.size
+    charge = threshold_charge + value_charge + found.charge
+    net_gain = found.gain - charge
+
+    enough = reaches_min_gain(batch, found.gain)
+    eligible = enough & ((net_gain > TOLERANCE) | (charge == 0))
+    average = None
+    if preset.release8:
+        if criterion.ratio:
+            average = _average_gain(batch, found, net_gain, eligible)
+            eligible &= net_gain >= average - GATE_MARGIN
+        eligible &= net_gain > TOLERANCE
+    score = np.where(eligible, net_gain, 0) / np.maximum(found.split_info, TINY) if criterion.ratio else net_gain
+    return Choice(found, threshold_charge, value_charge, net_gain, enough, average, np.where(eligible, score, -np.inf))
+
+
+def reaches_min_gain(batch: Batch, gain: Array) -> Array:
+    if batch.options.min_gain is None:
+        return np.asarray(gain > -np.inf)
+    return np.asarray(gain + TOLERANCE >= batch.options.min_gain / np.maximum(batch.unit, TINY))
+
+
+def branch_price(batch: Batch) -> Array | float:
+    """What one more branch must save, in rows times gain.
+
+    In bits, it is the cost of naming that branch's class. Otherwise it is twice what a random branch saves.
+    """
+    if batch.criterion.regression:
+        return 2.0
+    if batch.criterion.in_bits:
+        return np.asarray(np.log2(batch.classes))
+    return 2 * (batch.classes - 1 if batch.criterion.against_expected else batch.criterion.impurity(batch.whole[:, 0]))
+
+
+def _average_gain(batch: Batch, found: Candidates, net_gain: Array, eligible: Array) -> Array:
+    """Infinite where there is nothing to average, which makes the node a leaf."""
+    table = batch.table
+    counts = table.ordered | (table.sizes < MANY_VALUES * table.total - 1e-6)
+    if counts.any():
+        eligible = eligible & np.append(counts, True).take(found.column, mode="clip")
+    number = eligible.sum(axis=0)
+    return np.where(number > 0, np.where(eligible, net_gain, 0).sum(axis=0) / np.maximum(number, 1), np.inf)

@@ -1,0 +1,77 @@
+"""Every threshold of an ordered column, from its count table. This is the plain way; `scan` is the fast one."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, first_best, pick
+from ..data.columns import MISSING
+from .batch import Batch, Counts
+from .candidates import HIGH, LOW, SLACK, Gaps
+
+
+class Cut(NamedTuple):
+    """The best threshold. Every array is (columns, nodes)."""
+
+    cost: Array  # Of its two branches; infinite if no threshold is allowed.
+    left: Array  # Their sizes.
+    right: Array
+    low: Array  # The codes on either side.
+    high: Array
+    compared: Array
+
+
+class Cuts(NamedTuple):
+    """A cut after each value. Every array ends in (values, columns, nodes)."""
+
+    left: Array  # Counts.
+    right: Array
+    real: Array  # The node holds this value, and a higher one.
+    allowed: Array  # Both sides are large enough, too.
+
+
+def least_side(batch: Batch, gaps: Gaps) -> Array:
+    """The rows that a threshold must leave on each side. C4.5 asks for a tenth of an average class, up to 25."""
+    options = batch.options
+    least = np.full(gaps.size.shape, options.smallest_pair * SLACK)
+    if options.preset.release8 and not batch.criterion.regression:
+        tenth = 0.1 * (batch.size - gaps.size) / len(batch.table.target.values)
+        return np.asarray(np.maximum(least, np.minimum(tenth, 25) * SLACK))
+    return least
+
+
+def every_cut(batch: Batch, table: Array, gaps: Gaps, gap: int) -> Cuts:
+    """`gap` is the side that missing values go with, or MISSING to leave them out."""
+    size = batch.criterion.size
+    left = table.copy()
+    if gap != LOW:
+        left[:, MISSING] = 0
+    present = size(left) > 0
+    left = accumulate(left, axis=1)
+    right = left[:, -1:] - left
+    real = present & (accumulate(present[::-1].astype(np.int32), axis=0)[::-1] > 1)
+    if gap == HIGH:
+        right += table[:, :1]
+    return Cuts(left, right, real, real & (np.minimum(size(left), size(right)) >= least_side(batch, gaps)))
+
+
+def accumulate(array: Array, axis: int) -> Array:
+    """A running total in place. On a short axis, adding whole slices is much faster than `cumsum`."""
+    if array.size < 200 * array.shape[axis]:
+        return array.cumsum(axis=axis, out=array)
+    slices = np.moveaxis(array, axis, 0)
+    for before, after in zip(slices, slices[1:]):  # noqa: RUF007
+        after += before
+    return array
+
+
+def best_cut(batch: Batch, counts: Counts, gaps: Gaps, gap: int) -> Cut:
+    criterion, whole = batch.criterion, gaps.whole[:, None]
+    left, right, _, allowed = every_cut(batch, counts.table, gaps, gap)
+    costs = np.where(allowed, criterion.table_cost(left, whole) + criterion.table_cost(right, whole), np.inf)
+    best = first_best(costs / -batch.size)
+    following = ((criterion.size(counts.table) > 0) & (np.arange(len(costs))[:, None, None] > best)).argmax(axis=0)
+    sides = [pick(criterion.size(side), best) for side in (left, right)]
+    return Cut(pick(costs, best), *sides, pick(counts.codes, best), pick(counts.codes, following), allowed.sum(axis=0))

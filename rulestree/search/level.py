@@ -1,0 +1,80 @@
+"""The open nodes of one depth and their rows, kept grouped by node and sorted by each many-valued column."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, group_stably, ranges, starts_of
+from ..data.table import Table
+from ..model.summary import Flow
+
+BLOCK = 1 << 16  # Work on about this many cells at once: enough to be worth a NumPy call, few enough to stay in cache.
+
+
+class Level(NamedTuple):
+    nodes: Array  # Largest first, so that neighbours need count tables of a similar size.
+    lengths: Array  # How many of the flow's entries are at each node.
+    flow: Flow  # Grouped by node, in that order.
+    orders: Array  # For each many-valued column: places in the flow, by node and then by value.
+
+    @classmethod
+    def root(cls, table: Table) -> Level:
+        return cls(np.zeros(1, dtype=np.intp), np.array([len(table.y)]), Flow.everything(table), table.orders)
+
+    @classmethod
+    def single(cls, table: Table, rows: Array, weights: Array | None) -> Level:
+        """One node that holds these rows."""
+        orders = table.codes[table.sorted_columns[:, None], rows].argsort(axis=1, kind="stable")
+        flow = Flow(rows, np.zeros(len(rows), dtype=np.intp), weights)
+        return cls(np.zeros(1, dtype=np.intp), np.array([len(rows)]), flow, orders)
+
+    def below(self, flow: Flow, source: Array, children: Array, parents: Array) -> Level:
+        """The next level: the children that stay open, given where each entry went and which entry it came from.
+
+        Nothing is sorted twice. Taking every node's first child, then every second child and so on, keeps each
+        column's order within a child; one shuffle, the same for all columns, then puts the largest child first.
+        """
+        place = np.zeros(self.nodes.max() + 1, dtype=np.intp)
+        place[self.nodes] = np.arange(len(self.nodes))
+        by_parent = place[parents].argsort(kind="stable")
+        children, parents = children[by_parent], place[parents][by_parent]
+        birth = np.arange(len(children)) - parents.searchsorted(parents)
+        by_birth = birth.argsort(kind="stable")
+        children, birth = children[by_birth], birth[by_birth]
+
+        entries = np.bincount(flow.nodes)
+        lengths = entries[children]
+        closed = birth[-1] + 1
+        birth_of = np.full(len(entries), closed, dtype=np.min_scalar_type(closed))
+        birth_of[children] = birth
+        births, sizes = birth_of.take(flow.nodes), np.bincount(birth, lengths).astype(np.intp)
+        largest = (-lengths).argsort(kind="stable")
+        shuffle = ranges(starts_of(lengths)[largest], lengths[largest])
+        kept = group_stably(births[None], sizes)[0].take(shuffle)
+
+        renumbered = np.zeros(len(source), dtype=np.int32)
+        renumbered[kept] = np.arange(len(kept))
+        copies = np.bincount(source, minlength=len(self.flow.rows))
+        shared_out = copies.max() > 1
+        if not shared_out:  # One entry for one: look both up by the old entry.
+            births, renumbered = (
+                _spread(births, source, len(copies), closed),
+                _spread(renumbered, source, len(copies), 0),
+            )
+        orders = np.empty((len(self.orders), len(kept)), dtype=np.int32)
+        step = max(1, BLOCK // len(copies))
+        for first in range(0, len(orders), step):
+            block = self.orders[first : first + step].astype(np.intp)
+            if shared_out:
+                block = ranges(starts_of(copies)[block].ravel(), copies[block].ravel()).reshape(len(block), -1)
+            moved = block.take(group_stably(births.take(block), sizes).take(shuffle, axis=1))
+            orders[first : first + step] = renumbered.take(moved)
+        return Level(children[largest], lengths[largest], flow.take(kept), orders)
+
+
+def _spread(values: Array, places: Array, size: int, elsewhere: int) -> Array:
+    result = np.full(size, elsewhere, dtype=values.dtype)
+    result[places] = values
+    return result
