@@ -1,0 +1,155 @@
+"""Cross-validation: how a learner does on rows that it has not seen."""
+
+from __future__ import annotations
+
+import inspect
+import numbers
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from . import options
+from .arrays import Array
+from .data.cells import Frame
+from .data.table import Table, prepare, usable_rows
+from .export.document import Document, Paragraph
+from .export.printable import Printable
+from .export.tables import RuleFigures, class_frame, confusion_grid
+from .learner.finish import origin_of
+from .messages import already_warned, fixed, percent, short
+from .model.scores import Scores, score
+from .options import Names
+from .ruleset import RuleSet
+from .tree import Tree, learn
+
+
+def evaluate(
+    df: pd.DataFrame,
+    target: Hashable,
+    folds: Any = 10,
+    learner: Callable[..., Tree | RuleSet] = learn,
+    *,
+    algorithm: str | None = None,
+    criterion: str | None = None,
+    task: str | None = None,
+    features: Names = None,
+    ignore: Names = None,
+    categorical: Names = None,
+    weights: Any = None,
+    missing: str | None = None,
+    prune: bool | None = None,
+    max_depth: int | None = None,
+    min_samples_leaf: float | None = None,
+    min_samples_split: float | None = None,
+    min_gain: float | None = None,
+    min_cv: float | None = None,
+    splitter: str | None = None,
+    leaves: str | None = None,
+    random_state: int | None = None,
+    max_rules: int | None = None,
+) -> Evaluation:
+    """Cross-validate `learner` (`learn` or `learn_rules`), which is given the options.
+
+    `folds` is a number of stratified folds, the same on every run, or one fold number for each row.
+    The algorithm, the task and the identifiers are settled once, on the whole table.
+    """
+    asked = options.given(locals())
+    if isinstance(learner, partial):
+        asked = options.given(learner.keywords) | asked
+    table, settled = prepare(df, target, asked)
+    with already_warned():
+        keep, _ = usable_rows(Frame(df), table.target.name, asked.pop("weights", None))
+    keep = np.ones(len(df), dtype=bool) if keep is None else keep
+
+    fixed_once: dict[str, Any] = {"task": settled.task, "features": [column.name for column in table.features]}
+    if getattr(learner, "func", learner) is learn:
+        fixed_once |= {"algorithm": settled.algorithm, "random_state": settled.random_state}
+    accepted = inspect.signature(learner).parameters
+    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values())
+    asked |= {name: value for name, value in fixed_once.items() if takes_any or name in accepted}
+    asked |= {} if max_rules is None else {"max_rules": max_rules}
+
+    labelled, total = df[keep], np.ones(len(table.y)) if table.weights is None else table.weights
+    parts, sizes, conditions = [], [], []
+    for held_out in _folds(table, total, folds, keep):
+        rest = total - held_out
+        weighted = {} if table.weights is None else {"weights": rest[rest > 0]}
+        with already_warned():
+            model = learner(labelled[rest > 0], target, **asked, **weighted)
+        scores, _ = score(model._model, labelled[held_out > 0])
+        parts.append(_in_classes_of(table, scores._replace(weights=held_out[held_out > 0])))
+        sizes.append(len(model._rules.rules))
+        conditions.append(sum(len(rule.conditions) for rule in model._rules.rules))
+    pooled = Scores(table.target.values, *map(np.concatenate, list(zip(*parts))[1:]))
+    origin = replace(origin_of(table, settled), options=model._model.origin.options)
+    headline = RuleFigures(replace(model._rules, origin=origin)).headline()
+    return Evaluation(
+        pooled, headline, len(parts), float(np.mean(sizes)), float(np.mean(conditions)), isinstance(model, Tree)
+    )
+
+
+def _folds(table: Table, weights: Array, folds: Any, keep: Array) -> Iterator[Array]:
+    """For each fold, how much of each row is held out."""
+    if not isinstance(folds, numbers.Integral):
+        given = np.asarray(folds)
+        if given.shape != keep.shape or pd.isna(given).any() or len(pd.unique(given[keep])) < 2:
+            raise ValueError(
+                f"folds must be a whole number, or a fold number for each of the {len(keep)} rows (two or more folds)"
+            )
+        yield from (weights * (given[keep] == fold) for fold in pd.unique(given[keep]))
+        return
+    # Deal the rows out like cards, class by class. A row with a whole weight is that many cards.
+    cards = np.ones(len(weights)) if (weights % 1).any() else weights
+    if not 2 <= int(folds) <= cards.sum():
+        raise ValueError(f"folds must be from 2 to the number of rows ({cards.sum():.0f}), not {folds}")
+    order = np.lexsort((np.random.RandomState(0).permutation(len(cards)), table.y))
+    last = np.empty(len(cards))
+    last[order] = cards[order].cumsum() - 1
+    for fold in range(int(folds)):
+        yield ((last - fold) // int(folds) - (last - cards - fold) // int(folds)) * (weights / cards)
+
+
+def _in_classes_of(table: Table, scores: Scores) -> Scores:
+    """A fold may lack a class, and so number them differently."""
+    if not scores.classes:
+        return scores
+    number = np.array([table.target.codes[label] - 1 for label in scores.classes])
+    return Scores(
+        table.target.values, number[scores.actual], number[scores.predicted], number[scores.guessed], scores.weights
+    )
+
+
+class Evaluation(Printable):
+    """Scores pooled over the folds. `size` and `conditions` are the mean numbers of leaves (or rules) and of tests in them."""
+
+    def __init__(self, scores: Scores, headline: str, folds: int, size: float, conditions: float, tree: bool) -> None:
+        self._scores, self._headline, self._tree = scores, headline, tree
+        self.folds, self.size, self.conditions = folds, size, conditions
+        self.baseline = scores.baseline  # The same measure, for always answering the training majority or mean.
+        if scores.classes:
+            self.accuracy, self.confusion = scores.result, scores.confusion
+        else:
+            self.rmse = scores.result
+
+    def to_frame(self) -> pd.DataFrame:
+        """Precision and recall for each class; in regression, the errors of the model and of the baseline."""
+        if self._scores.classes:
+            return class_frame(self.confusion)
+        return pd.DataFrame({"rmse": [self.rmse, self.baseline]}, ["model", "baseline"])
+
+    def _document(self) -> Document:
+        if self._scores.classes:
+            result = f"accuracy {percent(self.accuracy)}; baseline {percent(self.baseline)} (always the majority)"
+        else:
+            result = f"RMSE {short(self.rmse)}; baseline {short(self.baseline)} (always the mean)"
+        size = (
+            f"{fixed(self.size, 1)} leaves"
+            if self._tree
+            else f"{fixed(self.size, 1)} rules with {fixed(self.conditions, 1)} conditions"
+        )
+        lines = [self._headline, f"{self.folds}-fold cross-validation: {result}.", f"On average, {size}."]
+        return [*map(Paragraph, lines), *([confusion_grid(self.confusion)] if self._scores.classes else [])]

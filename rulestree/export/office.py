@@ -1,0 +1,89 @@
+"""A document as an Excel workbook or a Word file. Both need an optional extra."""
+
+from __future__ import annotations
+
+import io
+import math
+
+from ..messages import extra
+from .document import Document, Figure, Grid, Heading, Paragraph, visible, width
+
+LONGEST_CELL = 32_767  # Excel's limit.
+
+
+def to_xlsx(document: Document) -> bytes:
+    """A sheet for each section."""
+    openpyxl = extra("openpyxl", "excel")
+    styles = openpyxl.styles
+    book = openpyxl.Workbook()
+    sheet, row = book.active, 1
+    sheet.title = "Rules"
+
+    def put(column: int, text: str, bold: bool = False, wrap: bool = False, right: bool = False) -> None:
+        cell = sheet.cell(row, column)
+        if isinstance(text, Figure):
+            cell.value, cell.number_format = text.value if math.isfinite(text.value) else None, text.style
+        elif text:
+            if len(text) > LONGEST_CELL:
+                raise ValueError(f"A rule is longer than the {LONGEST_CELL:,} characters that an Excel cell holds")
+            cell.value = visible(text)
+            cell.data_type, cell.quotePrefix = "s", text[0] in "=+-@"  # Text, even if it looks like a formula.
+        cell.font = styles.Font(bold=bold)
+        cell.alignment = styles.Alignment(wrap_text=wrap, vertical="top", horizontal="right" if right else None)
+
+    for block in document:
+        if isinstance(block, Heading) and block.level == 2:
+            sheet, row = book.create_sheet() if row > 1 else sheet, 1
+            sheet.title = block.text
+        elif isinstance(block, Paragraph):
+            put(1, "".join(block.parts))
+            row += 1
+        elif isinstance(block, Grid):
+            row, right = row + (row > 1), block.right
+            for cells in (block.header, *block.rows):
+                for i, text in enumerate(cells):
+                    put(i + 1, text, bold=cells is block.header, wrap=i == block.prose, right=right[i])
+                row += 1
+            for i, cells in enumerate(zip(block.header, *block.rows)):
+                sheet.column_dimensions[openpyxl.utils.get_column_letter(i + 1)].width = min(
+                    90, max(map(width, cells)) + 3
+                )
+            row += 1
+    for sheet in book:
+        sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
+        sheet.sheet_properties.pageSetUpPr = openpyxl.worksheet.properties.PageSetupProperties(fitToPage=True)
+    book.save(buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+def to_docx(document: Document) -> bytes:
+    docx = extra("docx", "word")
+    file, points = docx.Document(), docx.shared.Pt
+    page = file.sections[0]
+    page.left_margin = page.right_margin = points(50)
+    file.styles["Normal"].font.size = points(10)
+    file.core_properties.author = file.core_properties.comments = ""
+    for block in document:
+        if isinstance(block, Heading):
+            file.add_heading(visible(block.text), block.level - 1)
+        elif isinstance(block, Paragraph):
+            file.add_paragraph(visible("".join(block.parts)))
+        elif isinstance(block, Grid):
+            table = file.add_table(0, len(block.header), style="Light List")
+            table.autofit, right = False, block.right
+            sizes = [
+                14 + 4.8 * max(*map(width, (head or " ").split(" ")), *map(width, cells), 1)
+                for head, *cells in zip(block.header, *block.rows)
+            ]
+            if block.prose is not None:
+                sizes[block.prose] = min(sizes[block.prose], max(120, 510 - sum(sizes) + sizes[block.prose]))
+            for column, size in zip(table.columns, sizes):
+                column.width = points(size * min(1, 510 / sum(sizes)))
+            for cells in (block.header, *block.rows):
+                for cell, text, is_right in zip(table.add_row().cells, cells, right):
+                    run = cell.paragraphs[0].add_run(visible(str(text)))
+                    run.font.size, run.bold = points(8), cells is block.header
+                    cell.paragraphs[0].alignment = 2 * is_right
+            file.add_paragraph()
+    file.save(buffer := io.BytesIO())
+    return buffer.getvalue()

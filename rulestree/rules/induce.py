@@ -1,0 +1,95 @@
+"""From a table to a short ordered rule list."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from ..data.columns import at_most, roundest
+from ..data.conditions import Among, Condition, Within
+from ..data.table import Table
+from ..learner.finish import origin_of
+from ..model.rules import Rule, RuleList
+from ..model.summary import Flow, outcomes, summarise
+from ..options import HOMEWORK_ROWS, Options
+from .lists import Listing, Search
+from .pool import Pool
+from .sample import Body, P, Sample
+
+MOST_RULES = 100  # Unless max_rules asks for more.
+
+
+def induce(table: Table, options: Options, max_rules: int | None) -> RuleList:
+    bodies: list[Body] = []
+    if table.features and max_rules != 0:
+        sample = Sample(table)
+        search = Search(sample, Pool(sample, options), max(options.smallest_leaf, 1e-9), options.max_depth)
+        bodies = _best_list(search, max_rules).bodies
+    return _written(table, options, bodies)
+
+
+def _best_list(search: Search, max_rules: int | None) -> Listing:
+    sample, most = search.sample, max(MOST_RULES, max_rules or 0)
+    best = empty = search.listing([])
+    for _ in range(2):  # The price depends on the noise, and the noise is known only from a good list.
+        search.price = _price(sample, best)
+        best = search.improved(best, most)
+    search.price = _price(sample, best)
+    starts = [best]
+    if P["cover"]:
+        starts.append(search.covering(most))
+    if not sample.regression:
+        starts += [
+            search.covering(most, c)
+            for c in np.argsort(-np.bincount(sample.y, sample.weights), kind="stable")[: P["defaults"]]
+        ]
+    best = min((search.improved(start, most) for start in starts), key=search.cost)
+    if max_rules is not None and len(best.bodies) > max_rules:
+        starts = [empty, search.shortened(best, max_rules), search.covering(max_rules)]
+        best = min((search.improved(start, max_rules) for start in starts), key=search.cost)
+    return best
+
+
+def _price(sample: Sample, listing: Listing) -> float:
+    """The loss that one bit of rule must save: the noisier the table, the fewer bits each exception takes to list."""
+    rows = sample.table.total
+    rate = (listing.loss + 1) / (rows + 2)
+    if sample.regression:
+        return P["theta"] * 2 * math.log(2) * (listing.loss / rows + 1e-9)
+    if rows <= HOMEWORK_ROWS:
+        return 0.01
+    return P["theta"] / max(1, math.log2((1 - rate) / rate * max(1, sample.classes - 1)))
+
+
+def _written(table: Table, options: Options, bodies: list[Body]) -> RuleList:
+    """In the plainest words, with each rule's counts over the whole table."""
+    origin = origin_of(table, options)
+    rules = [Rule(tuple(_plainest(table, condition) for condition in body), origin.whole, origin) for body in bodies]
+    closing = Rule((), origin.whole, origin)
+    found = RuleList(origin, rules, [closing], ordered=True).locate(table.rows())
+    counted = outcomes(table, summarise(table, Flow.everything(table)._replace(nodes=found), len(rules) + 1))
+    *rules, closing = [
+        Rule(rule.conditions, outcome, origin) for rule, outcome in zip([*rules, closing], counted) if outcome.size
+    ]
+    return RuleList(origin, rules, [Rule((), closing.outcome, origin)], ordered=True)
+
+
+def _plainest(table: Table, condition: Condition) -> Condition:
+    """The same test on the training rows: with round thresholds, and naming the values left out if they are fewer."""
+    column = condition.column
+    if isinstance(condition, Within):
+        place = table.columns.index(column)
+
+        def rounded(bound: float | None) -> float | None:
+            if bound is None or column.kind != "number":
+                return bound
+            code = int(table.levels[place].searchsorted(at_most(bound, table.levels[place].dtype), side="right"))
+            return roundest(*table.numbers(place, np.array([code, code + 1])))
+
+        return condition._replace(low=rounded(condition.low), high=rounded(condition.high))
+    inside = set(condition.values)
+    others = tuple(value for value in column.values if value not in inside)
+    if others and len(others) < len(inside):
+        return Among(column, others, condition.missing or not column.gaps, negated=True)
+    return condition
