@@ -19,7 +19,7 @@ from .measures import TINY, x_log_x
 
 class Criterion(NamedTuple):
     title: str
-    figure: str  # The gain table's column that it reads.
+    figures: tuple[str, str, str]  # The working's names for: the impurity, what a split leaves of it, and the score.
     impurity: Callable[[Array], Array]
     cost: Callable[..., Array]  # cost(n, Σ term(count)); in regression, cost(n, Σy, Σy²).
     term: Callable[[Array], Array] | None = None  # None for a regression criterion.
@@ -67,11 +67,12 @@ def _sd_cost(n: Array, y: Array, y_squared: Array) -> Array:
     return np.asarray(np.sqrt(np.abs(n) * _variance_cost(n, y, y_squared)))
 
 
+_IN_BITS = ("entropy", "remainder", "gain")
 CRITERIA = {
-    "gain": Criterion("information gain", "gain", measures.entropy, _entropy_cost, x_log_x),
-    "gain_ratio": Criterion("gain ratio", "gain", measures.entropy, _entropy_cost, x_log_x, ratio=True),
-    "gini": Criterion("Gini impurity", "gini", measures.gini, _gini_cost, np.square),
-    "chi_square": Criterion("chi-square", "chi_square", measures.gini, _gini_cost, np.square, against_expected=True),
-    "sd": Criterion("standard deviation", "sdr", measures.sd, _sd_cost),
-    "variance": Criterion("variance", "variance_reduction", measures.variance, _variance_cost),
+    "gain": Criterion("information gain", _IN_BITS, measures.entropy, _entropy_cost, x_log_x),
+    "gain_ratio": Criterion("gain ratio", _IN_BITS, measures.entropy, _entropy_cost, x_log_x, ratio=True),
+    "gini": Criterion("Gini impurity", ("gini", "gini", "gini_reduction"), measures.gini, _gini_cost, np.square),
+    "chi_square": Criterion("chi-square", ("gini", "gini", "chi_square"), measures.gini, _gini_cost, np.square, against_expected=True),
+    "sd": Criterion("standard deviation", ("sd", "sd", "sdr"), measures.sd, _sd_cost),
+    "variance": Criterion("variance", ("variance", "variance", "variance_reduction"), measures.variance, _variance_cost),
 }

@@ -130,6 +130,11 @@ def joined(conditions: Iterable[Condition]) -> str:
     return " AND ".join(parts)
 
 
+def branch_label(condition: Condition) -> str:
+    """A condition without its column: `Rainy`, `<= 23.75`, `missing`."""
+    return str(condition).removeprefix(name_of(condition.column) + " ").removeprefix("= ").removeprefix("is ")
+
+
 def both(a: Condition, b: Condition) -> Condition:
     """One condition that holds exactly where two on the same column do."""
     missing = a.missing and b.missing

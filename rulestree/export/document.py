@@ -53,6 +53,7 @@ class Grid(NamedTuple):
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     prose: int | None = None  # The column that holds sentences, and may wrap.
+    ruled: bool = False  # Draw every cell, to be written in.
 
     @property
     def right(self) -> list[bool]:
@@ -100,7 +101,7 @@ def grid_text(grid: Grid) -> str:
     right = grid.right
     lines = tabulate(
         [padded(row) for row in (grid.header, *grid.rows)],
-        tablefmt="plain",
+        tablefmt="grid" if grid.ruled else "plain",
         disable_numparse=True,
         colalign=["right" if right[i] else "left" for i in order],
     )

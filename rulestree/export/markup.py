@@ -75,8 +75,7 @@ def html_text(text: str) -> str:
 
 
 def to_html(document: Document) -> str:
-    def line(tag: str, cells: Sequence[str], right: list[bool]) -> str:
-        sides = ["right" if is_right else "left" for is_right in right]
+    def line(tag: str, cells: Sequence[str], sides: list[str]) -> str:
         return f"""<tr>{"".join(f'<{tag} style="text-align:{s}">{html_text(c)}</{tag}>' for c, s in zip(cells, sides))}</tr>"""
 
     parts = []
@@ -86,7 +85,8 @@ def to_html(document: Document) -> str:
         elif isinstance(block, Paragraph):
             parts.append(f"<p>{html_text(''.join(block.parts))}</p>")
         elif isinstance(block, Grid):
-            right = block.right
+            lines = ";border:1px solid #888;min-width:3em" * block.ruled
+            right = [("right" if is_right else "left") + lines for is_right in block.right]
             body = "\n".join(line("td", row, right) for row in block.rows)
             parts.append(
                 f"<table>\n<thead>{line('th', block.header, right)}</thead>\n<tbody>\n{body}\n</tbody>\n</table>"
@@ -130,7 +130,11 @@ def _tabulars(grid: Grid) -> list[str]:
         room = max(line / 5, line - sum(widths) + widths[grid.prose])
         aligns[grid.prose] = f"p{{{room / line:.2f}\\linewidth}}"
         per_piece = max(4, int(1.4 * LATEX_ROWS / (widths[grid.prose] // room + 1)))
-    head, *body = (" & ".join(row) + r" \\" for row in rows)
+    if grid.ruled:
+        aligns = ["|", *(f"{align}|" for align in aligns)]
+        rows = [[r"\rule{0pt}{3ex}" + row[0], *(cell or r"\hspace{2.5em}" for cell in row[1:])] for row in rows]
+        per_piece = LATEX_ROWS * 3 // 4
+    head, *body = (" & ".join(row) + r" \\" + r" \hline" * grid.ruled for row in rows)
     start = rf"\medskip\noindent{{\{size}\setlength{{\tabcolsep}}{{3pt}}\begin{{tabular}}{{{''.join(aligns)}}}"
     return [
         "\n".join([start, r"\hline", head, r"\hline", *body[i : i + per_piece], r"\hline", r"\end{tabular}}\medskip"])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from ..data.conditions import name_of, quoted
+from ..data.conditions import branch_label, name_of, quoted
 from ..model.nodes import Model
 from .document import width
 from .outline import evidence
@@ -58,9 +58,7 @@ def boxes(model: Model, max_depth: int | None, ending: int | None) -> list[Box]:
         node, outcome = model.nodes[index], model.outcomes[index]
         kind = "leaf" if not node.conditions else "folded" if depth == max_depth else "split"
         title = {"leaf": origin.answer(outcome), "folded": f"{model.leaves_below[index]} more leaves"}.get(kind)
-        edge = ""
-        if condition:
-            edge = str(condition).removeprefix(name_of(condition.column) + " ").removeprefix("= ").removeprefix("is ")
+        edge = branch_label(condition) if condition else ""
         bar = []
         if kind != "split" and origin.regression:
             bar = [(COLOURS[0], (float(outcome.value) - lowest) / span)]

@@ -1,0 +1,1 @@
+"""Checking a student's work: `claims` reads it, `arithmetic` redoes it their way, `judge` and `trees` give verdicts."""

@@ -1,0 +1,252 @@
+"""One node's figures. The learner's own search picks the splits; the plain formulas of `measures` score them again."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import measures
+from ..arrays import Array, compact
+from ..criteria import CRITERIA
+from ..data.cells import Frame
+from ..data.columns import MISSING, Column, Number, at_most
+from ..data.conditions import Among, Condition, joined
+from ..data.table import Table, prepare
+from ..learner.finish import origin_of, threshold_condition, value_condition
+from ..learner.fit import search
+from ..learner.grow import stops
+from ..messages import NotFound, already_warned, suggest
+from ..model.nested import condition_for
+from ..model.outcomes import Origin, Outcome
+from ..model.summary import Flow, outcomes, summarise
+from ..options import Options
+from ..search.batch import Batch
+from ..search.candidates import Gaps, branches
+from ..search.choose import Choice
+from ..search.cuts import every_cut
+from ..search.level import Level
+
+
+def score(table: Array, left_out: float, regression: bool) -> dict[str, Array]:
+    """Every figure of a split, from its (classes, branches, ...) table. `left_out` rows have a missing value."""
+    sizes, known = table[0] if regression else table.sum(axis=0), table.sum(axis=1)
+    known_share = sizes.sum(axis=0) / (sizes.sum(axis=0) + left_out)
+    figures = {"known": known_share}
+    for criterion in CRITERIA.values():
+        if criterion.regression == regression:
+            _, after, gain = criterion.figures
+            figures[after] = measures.remainder(criterion.impurity, table, sizes)
+            fall = criterion.impurity(known) - figures[after]
+            figures[gain] = measures.chi_square(table) if criterion.against_expected else known_share * np.where(fall > 1e-14 * figures[after], fall, 0)
+    if not regression:
+        figures["split_info"] = measures.split_info(np.concatenate([sizes, np.full_like(sizes[:1], left_out)]))
+        figures["gain_ratio"] = figures["gain"] / np.maximum(figures["split_info"], measures.TINY)
+    return figures
+
+
+class Split(NamedTuple):
+    column: Column
+    threshold: Number | None
+    conditions: list[Condition]
+    table: Array  # (classes, branches); in regression, n, Σy and Σy² about the node's mean.
+    left_out: float  # With fractional missing values, the rows where the column is missing.
+    figures: dict[str, float]
+
+
+class Thresholds(NamedTuple):
+    low: list[Any]
+    high: list[Any]
+    cuts: list[Number]
+    tables: Array  # (classes, branches, thresholds)
+    allowed: Array
+    figures: dict[str, Array]
+
+
+@dataclass(frozen=True, eq=False)
+class Place:
+    """The rows at one node."""
+
+    table: Table
+    options: Options
+    origin: Origin
+    rows: Array
+    weights: Array | None
+    path: tuple[Condition, ...] = ()
+
+    @classmethod
+    def root(cls, table: Table, options: Options) -> Place:
+        return cls(table, options, origin_of(table, options), np.arange(len(table.y)), table.weights)
+
+    def child(self, condition: Condition, table: Table | None = None) -> Place:
+        """`table` holds the condition's column, if ours does not."""
+        if condition.tacit:
+            condition = condition._replace(missing=False, tacit=False)
+        cells = (table or self.table).rows()[condition.column].take(self.rows)
+        weights = np.ones(len(self.rows)) if self.weights is None else self.weights
+        share = condition.holds(cells).astype(float)
+        if self.options.missing == "fractional" and not condition.missing and not cells.missing.all():
+            share[cells.missing] = weights @ share / weights[~cells.missing].sum()
+        weights = (weights * share)[share > 0]
+        return replace(self, rows=self.rows[share > 0], weights=None if (weights == 1).all() else weights, path=(*self.path, condition))
+
+    @property
+    def title(self) -> str:
+        return joined(self.path) or "All rows"
+
+    @cached_property
+    def summary(self) -> Array:
+        return summarise(self.table, Flow(self.rows, np.zeros_like(self.rows), self.weights), 1)
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        return outcomes(self.table, self.summary)[0]
+
+    @cached_property
+    def counts(self) -> Array:
+        return self.tabulate(np.zeros_like(self.rows), 1)[:, 0]
+
+    @cached_property
+    def batch(self) -> Batch:
+        level = Level.single(self.table, self.rows, self.weights)
+        return Batch(self.table, self.options, level, self.summary, slice(0, 1), slice(0, len(self.rows)))
+
+    @cached_property
+    def choice(self) -> Choice:
+        return search(self.batch)
+
+    @cached_property
+    def stop(self) -> str | None:
+        """Why the node is a leaf, if it is one."""
+        for reason, applies in stops(self.table, self.options, self.summary, len(self.path)):
+            if applies[0]:
+                return reason
+        if self.choice.tied.any():
+            return None
+        if not (self.choice.candidates.gain > -np.inf).any():
+            return "too_small" if any(len(split.conditions) > 1 for split in self.splits.values()) or self.has_cuts else "no_split"
+        return "no_gain" if self.choice.enough.any() else "min_gain"
+
+    @property
+    def has_cuts(self) -> bool:
+        return any(self.thresholds(column).cuts for column in self.table.ordered.nonzero()[0].tolist())
+
+    @cached_property
+    def tied(self) -> list[int]:
+        """The candidates with the best score. The first is the one chosen."""
+        return [] if self.stop else list(self.choice.tied[:, 0].nonzero()[0].tolist())
+
+    @cached_property
+    def splits(self) -> dict[int, Split]:
+        """Each column's best split, by its row among the candidates. Categories that the path has fixed are left out."""
+        found, splits = self.choice.candidates, {}
+        tested = {condition.column.name for condition in self.path if not condition.column.ordered}
+        for row, column in enumerate(found.column[:, 0].tolist()):
+            at, codes = (row, 0), self.codes(column)
+            if found.gain[at] == -np.inf:
+                plain = self.split(column, None if self.table.columns[column].ordered else codes) if row < len(self.table.features) else None
+                if plain and (len(plain.conditions) > 1 or plain.column.name not in tested):
+                    splits[row] = plain
+            elif found.by_value[at]:
+                splits[row] = self.split(column, found.partition(codes, *at))
+            else:
+                ends = self.table.numbers(column, np.array([found.low[at], found.high[at]]))
+                splits[row] = self.cut(column, self.table.columns[column].threshold(*ends) if found.low[at] else None, int(found.gap[at]))
+        return splits
+
+    def codes(self, column: int) -> Array:
+        return self.table.codes[column].take(self.rows).astype(np.intp)
+
+    def tabulate(self, branch: Array, count: int) -> Array:
+        if not self.table.target.ordered:
+            return summarise(self.table, Flow(self.rows, branch, self.weights), count).T
+        y, weights = self.table.y[self.rows] - self.summary[0, 1], 1.0 if self.weights is None else self.weights
+        return np.array([np.bincount(branch, weights * y**power, count) for power in range(3)])
+
+    def split(self, column: int, branch: Array | None) -> Split:
+        """A split by value, given each row's branch; or no split at all."""
+        if branch is None:
+            return self._scored(column, None, np.ones_like(self.rows), lambda number: Among(self.table.columns[column], missing=True, negated=True))
+        codes, first = np.unique(self.codes(column), return_index=True)
+        members: dict[int, list[int]] = {}
+        for code, number in zip(codes.tolist(), branch[first].tolist()):
+            members.setdefault(number, []).append(code)
+        return self._scored(column, None, branch, lambda number: value_condition(self.table, column, members[number]))
+
+    def cut(self, column: int, threshold: Number | None, gap: int = MISSING) -> Split:
+        levels = self.table.levels[column]
+        below = 0 if threshold is None else levels.searchsorted(at_most(threshold, levels.dtype), side="right")
+        branch = branches(self.codes(column), np.asarray(False), np.asarray(below), np.asarray(gap))
+        return self._scored(column, threshold, branch, lambda number: threshold_condition(self.table.columns[column], threshold, number, gap))
+
+    def _scored(self, column: int, threshold: Number | None, branch: Array, condition: Any) -> Split:
+        numbers, place = compact(branch, int(branch.max()) + 1)
+        table, left_out = self.tabulate(place, len(numbers)), 0.0
+        order = np.argsort(numbers == MISSING, kind="stable")
+        if self.options.missing == "fractional" and numbers[0] == MISSING and len(numbers) > 1:
+            order, left_out = order[:-1], float(self.options.scorer.size(table)[0])
+        figures = {name: float(value) for name, value in score(table[:, order], left_out, self.origin.regression).items()}
+        return Split(self.table.columns[column], threshold, [condition(number) for number in numbers[order].tolist()], table[:, order], left_out, figures)
+
+    def thresholds(self, column: int, gap: int = MISSING) -> Thresholds:
+        batch, codes = self.batch, self.codes(column)
+        counts = batch.renumbered(np.array([column]), codes, codes.argsort(kind="stable"))
+        missing, stands_for = counts.table[:, MISSING], counts.codes[:, 0, 0]
+        left, right, real, allowed = (part[..., 0, 0] for part in every_cut(batch, counts.table, Gaps.of(batch, missing), gap))
+        places = (real & (stands_for != MISSING)).nonzero()[0]
+        sides, left_out = [left[:, places], right[:, places]], 0.0
+        if self.options.missing == "fractional":
+            left_out = float(batch.criterion.size(missing)[0, 0])
+        elif gap == MISSING and missing.any():
+            sides.append(np.broadcast_to(missing[:, 0], sides[0].shape))
+        tables = np.stack(sides, axis=1)
+        if self.origin.regression:  # Back from the search's units, and from the node's own numbering of classes.
+            tables = tables * (self.outcome.sd ** np.arange(3.0))[:, None, None]
+        else:
+            local, tables = tables, np.zeros((len(self.counts), *tables.shape[1:]))
+            tables[self.counts > 0] = local
+        low, high = (self.table.numbers(column, stands_for[places + step]) for step in (0, 1))
+        cuts = list(map(self.table.columns[column].threshold, low, high))
+        return Thresholds(low, high, cuts, tables, allowed[places], score(tables, left_out, self.origin.regression))
+
+
+class Study:
+    """A table that someone is working on by hand: its nodes, and any of its columns, even those set aside."""
+
+    def __init__(self, df: Any, target: Any, asked: Mapping[str, Any]) -> None:
+        self.df, self.target, self.asked = df, target, asked
+        self.root = Place.root(*prepare(df, target, asked))
+        self._frame = Frame(df)
+        self._alone: dict[Hashable, Table] = {}
+
+    def table_with(self, name: Hashable) -> tuple[Table, int]:
+        """A table that holds this column, and its place there. An identifier is taken as a category."""
+        table, name = self.root.table, self._frame.name(name)
+        names = [column.name for column in table.features]
+        if name in names:
+            return table, names.index(name)
+        if name in (table.target.name, table.weighted_by):
+            raise ValueError(f"{name!r} is the target or the weights, so it cannot be split on")
+        if name not in self._alone:
+            asked = {**self.asked, "features": [name], "ignore": None, "task": self.root.options.task}
+            with already_warned():
+                self._alone[name], _ = prepare(self.df, self.target, asked | ({"categorical": [name]} if name in table.set_aside else {}))
+        return self._alone[name], 0
+
+    def at(self, where: Any) -> Place:
+        """`where` maps columns to the nested dict's keys. A column tested twice takes a list of keys."""
+        if not isinstance(where, Mapping | None):
+            raise TypeError(f"where must be a dict like {{'Outlook': 'Rainy'}}, not a {type(where).__name__}")
+        place = self.root
+        for name, keys in (where or {}).items():
+            table, column = self.table_with(name)
+            for key in keys if isinstance(keys, Iterable) and not isinstance(keys, str) else [keys]:
+                parent, place = place, place.child(condition_for(table.columns[column], key), table)
+                if not len(place.rows):
+                    values = table.columns[column].values
+                    hint = f"; {suggest(key, values)}" if values and key not in values else ""
+                    raise NotFound(f"No row{' with ' + parent.title if parent.path else ''} has {place.path[-1]}{hint}")
+        return place
