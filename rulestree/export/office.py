@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import io
 import math
+from typing import Any
 
+import pandas as pd
+
+from ..data.columns import plain
 from ..messages import extra
 from .document import Document, Figure, Grid, Heading, Paragraph, visible, width
 
-LONGEST_CELL = 32_767  # Excel's limit.
+LONGEST_CELL, MOST_ROWS = 32_767, 1_048_576  # Excel's limits.
 
 
 def to_xlsx(document: Document) -> bytes:
@@ -17,7 +21,7 @@ def to_xlsx(document: Document) -> bytes:
     styles = openpyxl.styles
     book = openpyxl.Workbook()
     sheet, row = book.active, 1
-    sheet.title = "Rules"
+    sheet.title = "Table"
 
     def put(column: int, text: str, bold: bool = False, wrap: bool = False, right: bool = False) -> None:
         cell = sheet.cell(row, column)
@@ -25,7 +29,7 @@ def to_xlsx(document: Document) -> bytes:
             cell.value, cell.number_format = text.value if math.isfinite(text.value) else None, text.style
         elif text:
             if len(text) > LONGEST_CELL:
-                raise ValueError(f"A rule is longer than the {LONGEST_CELL:,} characters that an Excel cell holds")
+                raise ValueError(f"A text is longer than the {LONGEST_CELL:,} characters that an Excel cell holds")
             cell.value = visible(text)
             cell.data_type, cell.quotePrefix = "s", text[0] in "=+-@"  # Text, even if it looks like a formula.
         cell.font = styles.Font(bold=bold)
@@ -54,6 +58,19 @@ def to_xlsx(document: Document) -> bytes:
         sheet.sheet_properties.pageSetUpPr = openpyxl.worksheet.properties.PageSetupProperties(fitToPage=True)
     book.save(buffer := io.BytesIO())
     return buffer.getvalue()
+
+
+def frame_to_xlsx(df: pd.DataFrame) -> bytes:
+    def cell(value: Any) -> str:
+        if pd.isna(value):
+            return ""
+        value = plain(value)
+        exact = type(value) in (int, float) and abs(float(value)) < 1e15  # Excel keeps 15 digits.
+        return Figure(str(value), float(value)) if exact else str(value)
+
+    if len(df) >= MOST_ROWS:
+        raise ValueError(f"A worksheet holds {MOST_ROWS:,} rows; write a .csv file")
+    return to_xlsx([Grid(list(map(str, df.columns)), [list(map(cell, row)) for row in df.astype(object).to_numpy()])])
 
 
 def to_docx(document: Document) -> bytes:

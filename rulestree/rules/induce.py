@@ -13,19 +13,20 @@ from ..learner.finish import origin_of
 from ..model.rules import Rule, RuleList
 from ..model.summary import Flow, outcomes, summarise
 from ..options import HOMEWORK_ROWS, Options
-from .lists import Listing, Search
+from .lists import Listing, Search, cost
 from .pool import Pool
 from .sample import Body, P, Sample
 
-MOST_RULES = 100  # Unless max_rules asks for more.
+MOST_RULES = 1000  # Unless max_rules asks for more.
 
 
 def induce(table: Table, options: Options, max_rules: int | None) -> RuleList:
     bodies: list[Body] = []
     if table.features and max_rules != 0:
         sample = Sample(table)
-        search = Search(sample, Pool(sample, options), max(options.smallest_leaf, 1e-9), options.max_depth)
-        bodies = _best_list(search, max_rules).bodies
+        search = Search(sample, Pool(sample, options), options.smallest_leaf)
+        best = _best_list(search, max_rules)
+        bodies = [search.bodies[rule] for rule in best.rules]
     return _written(table, options, bodies)
 
 
@@ -36,7 +37,7 @@ def _best_list(search: Search, max_rules: int | None) -> Listing:
         search.price = _price(sample, best)
         best = search.improved(best, most)
     search.price = _price(sample, best)
-    starts = [best]
+    starts = [best]*P['empty']
     if P["cover"]:
         starts.append(search.covering(most))
     if not sample.regression:
@@ -44,22 +45,22 @@ def _best_list(search: Search, max_rules: int | None) -> Listing:
             search.covering(most, c)
             for c in np.argsort(-np.bincount(sample.y, sample.weights), kind="stable")[: P["defaults"]]
         ]
-    best = min((search.improved(start, most) for start in starts), key=search.cost)
-    if max_rules is not None and len(best.bodies) > max_rules:
+    best = min((search.improved(start, most) for start in starts), key=cost)
+    if max_rules is not None and len(best.rules) > max_rules:
         starts = [empty, search.shortened(best, max_rules), search.covering(max_rules)]
-        best = min((search.improved(start, max_rules) for start in starts), key=search.cost)
+        best = min((search.improved(start, max_rules, swapping=True) for start in starts), key=cost)
     return best
 
 
 def _price(sample: Sample, listing: Listing) -> float:
     """The loss that one bit of rule must save: the noisier the table, the fewer bits each exception takes to list."""
-    rows = sample.table.total
-    rate = (listing.loss + 1) / (rows + 2)
+    rows, loss = sample.table.total, sample.losses(listing.answers[listing.owner]).sum()
+    rate = (loss + 1) / (rows + 2)
     if sample.regression:
-        return P["theta"] * 2 * math.log(2) * (listing.loss / rows + 1e-9)
+        return P["theta"] * 2 * math.log(2) * (loss / rows + 1e-9)
     if rows <= HOMEWORK_ROWS:
         return 0.01
-    return P["theta"] / max(1, math.log2((1 - rate) / rate * max(1, sample.classes - 1)))
+    return P["theta"] / max(1, math.log2((1 - rate) / rate * max(1, sample.classes - 1)**P['k']))
 
 
 def _written(table: Table, options: Options, bodies: list[Body]) -> RuleList:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, starts_of
 from ..data.conditions import merged
 from ..learner.finish import finish
 from ..learner.grow import grow
@@ -27,7 +27,7 @@ class Pool:
     def __init__(self, sample: Sample, options: Options) -> None:
         bodies: dict[frozenset[object], Body] = {}
         for tree in _trees(sample, options):
-            smallest = sorted(outcome.size for outcome in tree.outcomes)[-MOST_NODES:][0]
+            smallest = sorted(outcome.size for outcome in tree.outcomes)[-P['nodes']:][0]
             path: list[Body] = []
             for index, depth, condition in tree.walk():
                 path[depth:] = [merged((*path[depth - 1], condition)) if condition else ()]
@@ -35,12 +35,18 @@ class Pool:
                     for body in (path[depth], _simplified(sample, path[depth])):
                         bodies.setdefault(frozenset(body), body)
         self.bodies = [body for body in bodies.values() if options.max_depth is None or len(body) <= options.max_depth]
+        self.bits = np.array([sample.bits(body) for body in self.bodies])
         covered = [sample.covered(body).nonzero()[0] for body in self.bodies]
+        lengths = np.array([len(rows) for rows in covered], dtype=np.intp)
+        self.starts = np.append(0, lengths.cumsum())
         self.rows = np.concatenate([np.zeros(0, dtype=np.intp), *covered])
-        self.rule = np.arange(len(covered)).repeat([len(rows) for rows in covered])
+        self.rule = np.arange(len(covered)).repeat(lengths)
         self.answers = np.array([_answer(sample, rows) for rows in covered])
         self.losses = sample.losses(self.answers.take(self.rule), self.rows)
         self.weights = sample.weights.take(self.rows)
+        self.by_row = self.rows.astype(np.min_scalar_type(sample.size)).argsort(kind="stable")  # The same pairs, row by row.
+        self.row_lengths = np.bincount(self.rows, minlength=sample.size)
+        self.row_starts = starts_of(self.row_lengths)
 
 
 def _trees(sample: Sample, options: Options) -> list[Model]:
@@ -50,7 +56,7 @@ def _trees(sample: Sample, options: Options) -> list[Model]:
     options = replace(
         options,
         prune=P["prune"] and table.total > 50,
-        min_samples_leaf=max(P["leaf"] if table.total > 50 else 1, table.total // 2000),
+        min_samples_leaf=max(P["leaf"] if table.total > 50 else 1, table.total // 5000),
     )
     for number in range(P["trees"]):
         weights = random.poisson(sample.weights).astype(float) if number and P["boot"] else sample.weights
@@ -59,7 +65,7 @@ def _trees(sample: Sample, options: Options) -> list[Model]:
         )
         rows = weights.nonzero()[0]
         if len(rows):
-            tree = grow(table.part(rows, weights[rows], chosen), options, _search)
+            tree = grow(table.part(rows, weights[rows], chosen), replace(options,criterion=[['gini']*2,['gain']*2,['gain','gini']][P['crit']][number%2]) if not sample.regression else options, _search)
             prune(tree)
             trees.append(finish(tree)[0])
     return trees
@@ -83,20 +89,20 @@ def _simplified(sample: Sample, body: Body) -> Body:
     """Drop conditions while that does not raise the Laplace estimate of the rule's error, (loss + 1) / (rows + 2)."""
     if len(body) == 1:
         return body
-    fails = ~np.array([sample.passing(condition) for condition in body])
-    failures = fails.sum(axis=0, dtype=np.int16)
-    amounts = np.column_stack(
-        [sample.losses(np.asarray(_answer(sample, (failures == 0).nonzero()[0]))), sample.weights]
-    )
-    loss, size = amounts[failures == 0].sum(axis=0)
-    kept = list(range(len(body)))
+    fails = sample.failing(body)
+    failures = fails.view(np.uint8).sum(axis=0, dtype=np.uint8)
+    rows = (failures == 0).nonzero()[0]
+    answer = np.asarray(_answer(sample, rows))
+    loss, size, kept = sample.losses(answer, rows).sum(), sample.weights.take(rows).sum(), list(body)
     while len(kept) > 1:
-        near = (failures == 1).nonzero()[0]
-        more = fails.take(near, axis=1)[kept] @ amounts[near]
-        estimates = (loss + more[:, 0] + 1) / (size + more[:, 1] + 2)
-        best = int(estimates.argmin())
-        if estimates[best] > (loss + 1) / (size + 2) + 1e-12:
+        rows = (failures == 1).nonzero()[0]  # Those that dropping one condition would let in.
+        let_in = fails.take(rows, axis=1).astype(float)
+        losses, sizes = loss + let_in @ sample.losses(answer, rows), size + let_in @ sample.weights.take(rows)
+        best = int(((losses + 1) / (sizes + 2)).argmin())
+        if (losses[best] + 1) / (sizes[best] + 2) > (loss + 1) / (size + 2) + 1e-12:
             break
-        loss, size = loss + more[best, 0], size + more[best, 1]
-        failures -= fails[kept.pop(best)]
-    return tuple(body[i] for i in kept)
+        loss, size = losses[best], sizes[best]
+        failures -= fails[best]
+        fails = np.concatenate([fails[:best], fails[best + 1 :]])
+        del kept[best]
+    return tuple(kept)

@@ -34,19 +34,18 @@ class Sample:
             self.y = self.y.astype(np.intp)
         self.classes = len(table.target.values)
         self._rows = self.table.rows()
-        self._masks: dict[Condition, Array] = {}
-        self._bits: dict[Condition, float] = {}
+        self._fails: dict[Condition, Array] = {}
+        self._values = {column: int(size) + column.gaps for column, size in zip(table.features, table.sizes)}
 
-    def passing(self, condition: Condition) -> Array:
-        if condition not in self._masks:
-            self._masks[condition] = condition.holds(self._rows[condition.column])
-        return self._masks[condition]
+    def failing(self, body: Body) -> Array:
+        """(conditions, rows)"""
+        for condition in body:
+            if condition not in self._fails:
+                self._fails[condition] = ~condition.holds(self._rows[condition.column])
+        return np.array([self._fails[condition] for condition in body])
 
     def covered(self, body: Body) -> Array:
-        mask = np.ones(self.size, dtype=bool)
-        for condition in body:
-            mask &= self.passing(condition)
-        return mask
+        return np.asarray(~self.failing(body).any(axis=0))
 
     def answers(self, groups: Array, count: int) -> tuple[Array, Array, Array]:
         """For each group of rows: its best answer, its loss with that answer, and its size."""
@@ -62,32 +61,16 @@ class Sample:
         y = self.y[rows]
         return np.asarray(self.weights[rows] * ((y - answers) ** 2 if self.regression else y != answers))
 
-    def bits(self, condition: Condition) -> float:
+    def bits(self, body: Body) -> float:
+        return P['rule'] + sum(map(self.bits_of, body))
+
+    def bits_of(self, condition: Condition) -> float:
         """What it takes to write a condition down: which column, and which bounds or values."""
-        if condition not in self._bits:
-            values = int(self.table.sizes[self.table.columns.index(condition.column)]) + condition.column.gaps
-            if isinstance(condition, Within):
-                choice = ((condition.low is not None) + (condition.high is not None)) * (
-                    1 + math.log2(values) * P["cut"]
-                )
-            else:
-                choice = math.log2(math.comb(values, min(values, len(condition.values) + condition.missing)))
-            self._bits[condition] = math.log2(len(self.table.features)) + choice
-        return self._bits[condition]
+        values = self._values[condition.column]
+        if isinstance(condition, Within):
+            choice = ((condition.low is not None) + (condition.high is not None)) * (1 + math.log2(values) * P['cut'])
+        else:
+            choice = math.log2(math.comb(values, len(condition.values) + condition.missing))
+        return math.log2(len(self._values)) * P['col'] + choice
 
-
-P = dict(
-    cut=0.5,
-    trees=12,
-    theta=0.5,
-    rule=2,
-    cols=0.7,
-    prune=True,
-    floor=0,
-    refine=1,
-    cover=1,
-    leaf=2,
-    boot=1,
-    defaults=2,
-    swap=0,
-)
+P = dict(cut=.5, col=1, trees=12, theta=.5, rule=2, cols=.7, prune=True, cover=1, leaf=2, boot=1, defaults=2, stop=.5, nodes=2000,k=1,crit=0,empty=1)

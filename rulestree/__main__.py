@@ -1,0 +1,5 @@
+import sys
+
+from .cli.console import main
+
+sys.exit(main())

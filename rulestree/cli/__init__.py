@@ -1,0 +1,1 @@
+"""The command line: `arguments` declares it, `commands` calls the library, and `console` talks to the terminal."""

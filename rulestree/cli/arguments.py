@@ -1,0 +1,112 @@
+"""The commands and their options. This imports neither pandas nor NumPy, so --help returns at once."""
+
+from __future__ import annotations
+
+import argparse
+from typing import Any, NoReturn
+
+from .. import __version__
+
+EXAMPLES = {
+    "learn": ("learn a tree, and print it and its rules", "learn weather.csv --target Play --save model.json"),
+    "rules": ("learn a short ordered list of rules", "rules penguins --max-rules 3 --format markdown"),
+    "gains": ("show the working of one node, or of the whole tree", "gains weather --where Outlook=Rainy --full"),
+    "check": ("check a hand-computed table; exit 1 if a figure is wrong", "check weather.csv answers.csv"),
+    "evaluate": ("cross-validate a tree or a rule list", "evaluate penguins --folds 5"),
+    "predict": ("write a table's rows with a saved model's predictions", "predict model.json new.csv --output answered.csv"),
+    "report": ("write a report as .html, .md, .xlsx or .docx", "report penguins report.html"),
+    "datasets": ("list the bundled tables, or print one as CSV", "datasets weather"),
+}
+TABLES = ("text", "markdown", "html", "latex", "csv", "excel")
+MODELS = (*TABLES, "sql", "python")
+FORMATS = {"learn": (*MODELS, "json", "svg", "dot", "mermaid"), "rules": MODELS, "gains": TABLES, "check": TABLES, "evaluate": TABLES}
+COLUMNS: dict[str, Any] = {"action": "extend", "nargs": "+", "metavar": "COLUMN"}
+FOR_ANY_MODEL: dict[str, dict[str, Any]] = {
+    "criterion": {"help": "gain, gain_ratio, gini, chi_square; for regression, sd or variance"},
+    "task": {"help": "classification or regression (default: told from the target)"},
+    "features": {**COLUMNS, "help": "use only these columns"},
+    "ignore": {**COLUMNS, "help": "leave these columns out"},
+    "categorical": {**COLUMNS, "help": "split these by value, and take them as they are written"},
+    "weights": {"metavar": "COLUMN", "help": "how many times each row counts"},
+    "max_depth": {"type": int, "metavar": "N", "help": "the most tests on a path"},
+    "min_samples_leaf": {"type": int, "metavar": "N", "help": "the fewest rows in a branch"},
+}
+FOR_TREES: dict[str, dict[str, Any]] = {
+    "algorithm": {"help": "auto, id3, c4.5, c4.5+ or cart"},
+    "missing": {"help": "branch or fractional"},
+    "prune": {"action": argparse.BooleanOptionalAction, "help": "override the algorithm's pruning"},
+    "min_samples_split": {"type": int, "metavar": "N", "help": "the fewest rows in a node that is split"},
+    "min_gain": {"type": float, "metavar": "X", "help": "the least gain of a split"},
+    "min_cv": {"type": float, "metavar": "X", "help": "in regression, stop where sd / mean is below this"},
+    "splitter": {"help": "best, random or diagonal"},
+    "leaves": {"help": "constant or linear"},
+    "random_state": {"type": int, "metavar": "N", "help": "the seed of random splits"},
+}
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"rulestree: error: {message} (see {self.prog} --help)\n")
+
+
+def parser() -> Parser:
+    raw = argparse.RawDescriptionHelpFormatter
+    examples = "\n".join(f"  rulestree {example}" for _, example in EXAMPLES.values())
+    top = Parser("rulestree", description="Decision trees, IF-THEN rules and their working.", epilog=f"examples:\n{examples}", formatter_class=raw)
+    top.add_argument("--version", action="version", version=f"rulestree {__version__}")
+    commands = top.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, (purpose, example) in EXAMPLES.items():
+        command = commands.add_parser(name, help=purpose, description=purpose, epilog=f"example:\n  rulestree {example}", formatter_class=raw)
+        _add_own(name, command)
+        command.add_argument("-o", "--output", metavar="FILE", help="write here, not to standard output; the extension picks the format")
+        if name in FORMATS:
+            command.add_argument("-f", "--format", choices=FORMATS[name], metavar="FORMAT", help=", ".join(FORMATS[name]))
+        if name not in ("predict", "datasets"):
+            learning = command.add_argument_group("learning")
+            learning.add_argument("-t", "--target", metavar="COLUMN", help="the column to predict (default: the last)")
+            for option, settings in (FOR_ANY_MODEL | ({} if name == "rules" else FOR_TREES)).items():
+                learning.add_argument(f"--{option.replace('_', '-')}", **settings)
+        if name != "datasets":
+            reading = command.add_argument_group("reading")
+            reading.add_argument("--encoding", help="of a text file that is not UTF-8, such as cp1252")
+            reading.add_argument("--sheet", help="of a workbook (default: the first)")
+            reading.add_argument("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
+            reading.add_argument("--dayfirst", action="store_true", default=None, help="01/02/2024 is in February")
+            reading.add_argument("--monthfirst", action="store_false", dest="dayfirst", default=None, help="01/02/2024 is in January")
+    return top
+
+
+def _add_own(name: str, command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    if name == "datasets":
+        add("name", nargs="?", help="the table to print")
+        return
+    if name == "predict":
+        add("model", help="a file written by --save")
+        add("--column", metavar="NAME", default="prediction", help="the new column's name (default: prediction)")
+        add("--proba", action="store_true", help="also add each class's probability")
+    saved = "; or a saved model" if name in ("learn", "rules", "report") else ""
+    add("table", help=f"a CSV, TSV, Excel, Parquet or ARFF file, a bundled table's name, or - for standard input{saved}")
+    if name == "report":
+        add("path", nargs="?", help="the file to write")
+    if name == "check":
+        add("answers", help="your table, with headings like Column, Branch, Entropy and Gain; or a nested dict as .json")
+        add("--best", metavar="COLUMN", help="the column that you would split on")
+    if name in ("learn", "rules"):
+        add("--save", metavar="FILE", help="save the model as JSON")
+        add("--dialect", default="standard", help="for SQL: standard, sqlite, postgresql, duckdb, mysql or spark")
+    if name in ("learn", "rules", "report"):
+        add("--test", metavar="FILE", help="held-out rows to score on")
+    if name in ("evaluate", "report"):
+        add("--rules", action="store_true", help="use a short rule list, not a tree")
+    if name in ("rules", "evaluate", "report"):
+        add("--max-rules", type=int, metavar="N", help="the best list of at most this many rules")
+    if name == "evaluate":
+        add("--folds", type=int, default=10, metavar="N", help="default: 10")
+    if name in ("gains", "check"):
+        add("--where", action="extend", nargs="+", metavar="TEST", help="the path to a node: Outlook=Rainy 'Temp<=23.75'")
+    if name == "gains":
+        add("--all", action="store_true", help="every node of the tree that `learn` gives, and its pruning")
+        add("--full", action="store_true", help="write out every formula and threshold")
+        add("--blank", action="store_true", help="leave the figures out, as an exercise")
+        add("--decimals", type=int, default=3, metavar="N", help="default: 3")

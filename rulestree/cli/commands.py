@@ -1,0 +1,212 @@
+"""Each command, as a few calls to the library."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from argparse import Namespace
+from collections.abc import Hashable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from ..checking.verdicts import check
+from ..evaluation import evaluate
+from ..export import files, office
+from ..export.document import Grid, to_text
+from ..loading import catalogue, load, load_dataset
+from ..messages import suggest
+from ..reading.files import Source
+from ..reading.grids import decoded
+from ..reports import report
+from ..ruleset import RuleSet, learn_rules
+from ..tree import Tree, learn
+from ..working.gains import gain_table
+from .arguments import FOR_ANY_MODEL, FOR_TREES, FORMATS
+
+EXTENSIONS = {".md": "markdown", ".tex": "latex", ".xlsx": "excel", ".py": "python", ".gv": "dot", ".mmd": "mermaid", ".txt": "text"}
+TEST = re.compile(r"(.+?)\s*(?:=\s*|(?=[<>]))(.*)")
+
+
+class Result(NamedTuple):
+    output: str | bytes
+    notes: list[str]
+    status: int
+
+
+def run(arguments: Namespace) -> Result:
+    job = Job(arguments)
+    output = getattr(job, arguments.command)()
+    if job.output and output:
+        files.write(job.output, output)
+    elif job.format == "text" and job.remark:
+        return Result(f"{job.remark}\n{output}", [], job.status)
+    return Result("" if job.output else output, [job.remark] * bool(job.remark), job.status)
+
+
+class Job:
+    def __init__(self, arguments: Namespace) -> None:
+        self.given, self.remark, self.status = vars(arguments), "", 0
+        self.output = self.given.get("path") or arguments.output
+        suffix = Path(self.output or "x.text").suffix.lower()
+        self.format = self.given.get("format") or EXTENSIONS.get(suffix, suffix[1:] or "text")
+        if self.format not in FORMATS.get(arguments.command, [self.format]):
+            raise ValueError(f"{arguments.command} cannot write a {suffix} file; name a --format")
+        if self.format == "excel" and not self.output:
+            raise ValueError("A workbook needs a file: pass --output")
+        taken = [self.given[name] for name in ("table", "model", "answers", "test") if self.given.get(name)]
+        for path in filter(None, [self.output, self.given.get("save")]):
+            if any(_same_file(path, other) for other in taken):
+                raise ValueError(f"{path} is already in use in this command, and would be overwritten; choose another name")
+            taken.append(path)
+
+    def source(self, path: str) -> Source:
+        if path != "-" and not os.path.exists(path):
+            if path in catalogue():
+                return Source(load_dataset(path))
+            hint = "" if Path(path).suffix else f", nor a bundled table of that name; {suggest(path, catalogue())}"
+            raise ValueError(f"There is no file {path}{hint}")
+        return Source(path, self.given["encoding"], self.given["sheet"])
+
+    def rows_for(self, model: Tree | RuleSet, source: Source, scored: bool) -> pd.DataFrame:
+        return source.typed(self.given["decimal"], self.given["dayfirst"], [] if scored else list(source.cells.columns), model)
+
+    def training(self) -> tuple[pd.DataFrame, Hashable, dict[str, Any]]:
+        """The table, its target and the learning options, with columns named as the file names them."""
+        source = self.source(self.given["table"])
+        names = list(source.cells.columns)
+        options = {name: self.given[name] for name in FOR_ANY_MODEL | FOR_TREES if self.given.get(name) is not None}
+        for option in options.keys() & {"features", "ignore", "categorical"}:
+            options[option] = [source.name(part) for text in options[option] for part in ([text] if text in names else text.split(","))]
+        if "weights" in options:
+            options["weights"] = source.name(options["weights"])
+        if self.given["target"] is None:
+            target = [name for name in names if name != options.get("weights")][-1]
+            self.remark = f"The target is the last column, {target}; choose another with --target."
+        else:
+            target = source.name(self.given["target"])
+        unused = set(options.get("ignore", [])) | set(names) - {target, options.get("weights"), *options.get("features", names)}
+        df = source.typed(self.given["decimal"], self.given["dayfirst"], unused | set(options.get("categorical", [])), None)
+        if len(df.columns) < 2:
+            raise ValueError(f"{source.label} has only one column; separate columns with commas, semicolons or tabs")
+        self.columns = source
+        return df, target, options
+
+    def learner(self, options: dict[str, Any]) -> Any:
+        if not (self.given["command"] == "rules" or self.given.get("rules") or self.given.get("max_rules") is not None):
+            return learn
+        for name in options.keys() & FOR_TREES:
+            raise ValueError(f"{name}= is an option of trees, not of rule lists")
+        options["max_rules"] = self.given["max_rules"]
+        return learn_rules
+
+    def model(self) -> tuple[Tree | RuleSet, pd.DataFrame | None]:
+        """Learned or loaded; and the held-out rows, if any."""
+        if Path(self.given["table"]).suffix.lower() == ".json":
+            model = load(self.given["table"])
+        else:
+            df, target, options = self.training()
+            model = self.learner(options)(df, target, **options)
+        return model, self.rows_for(model, self.source(self.given["test"]), scored=True) if self.given["test"] else None
+
+    def shown(self, printable: Any, **options: Any) -> str | bytes:
+        if self.format == "csv":
+            frame = printable.to_frame(**options)
+            return bytes(frame.to_csv(index=not isinstance(frame.index, pd.RangeIndex), lineterminator="\n").encode())
+        if self.format == "excel":
+            return office.to_xlsx(printable._document(**options))
+        text = getattr(printable, f"to_{self.format}")(**options).rstrip("\n") + "\n"
+        return str(text) if self.format == "text" else bytes(text.encode())
+
+    def learn(self) -> str | bytes:
+        model, test = self.model()
+        rules = model.rules() if isinstance(model, Tree) else model
+        if self.format in ("json", "svg", "dot", "mermaid") and not isinstance(model, Tree):
+            raise ValueError(f"A rule list has no {self.format} form")
+        if self.format == "json":
+            output: str | bytes = (json.dumps(model, ensure_ascii=False) + "\n").encode()
+        elif self.format == "sql":
+            output = self.shown(model, dialect=self.given["dialect"])
+        elif self.format in ("python", "svg", "dot", "mermaid"):
+            output = self.shown(model)
+        elif self.format == "text" and isinstance(model, Tree) and self.given["command"] == "learn":
+            output = f"{model.to_text()}\n\n{to_text(rules._document(test)[1:])}\n"
+        else:
+            output = self.shown(rules, test=test)
+        if self.given["save"]:
+            model.save(self.given["save"])
+        return output
+
+    rules = learn
+
+    def where(self) -> dict[Hashable, list[str | None]]:
+        path: dict[Hashable, list[str | None]] = {}
+        for text in self.given["where"] or []:
+            if not (test := TEST.fullmatch(text)):
+                raise ValueError(f"--where takes tests like Outlook=Rainy or 'Temp<=23.75', not {text!r}")
+            path.setdefault(self.columns.name(test[1]), []).append(None if test[2] in ("", "?") else test[2])
+        return path
+
+    def gains(self) -> str | bytes:
+        df, target, options = self.training()
+        style = {name: self.given[name] for name in ("full", "blank", "decimals")}
+        if not self.given["all"]:
+            return self.shown(gain_table(df, target, self.where(), **style, **options))
+        if self.given["where"]:
+            raise ValueError("--all shows every node, so it takes no --where")
+        return self.shown(learn(df, target, **options).working(**style))
+
+    def check(self) -> str | bytes:
+        df, target, options = self.training()
+        path = self.given["answers"]
+        if Path(path).suffix.lower() == ".json":
+            try:
+                options["tree"] = json.loads(decoded(Path(path).read_bytes(), self.given["encoding"]))
+            except ValueError as error:
+                raise ValueError(f"{path} is not a nested dict in JSON: {error}") from None
+        else:
+            options["table"] = Source(path, self.given["encoding"]).cells  # As text, to keep trailing zeros.
+        verdicts = check(df, target, self.where(), best=self.given["best"] and self.columns.name(self.given["best"]), **options)
+        self.status = 0 if verdicts.ok else 1
+        return self.shown(verdicts)
+
+    def evaluate(self) -> str | bytes:
+        df, target, options = self.training()
+        return self.shown(evaluate(df, target, self.given["folds"], self.learner(options), **options))
+
+    def predict(self) -> bytes:
+        model, source = load(self.given["model"]), self.source(self.given["table"])
+        rows, name = self.rows_for(model, source, scored=False), self.given["column"]
+        added = model.predict(rows).to_frame(name)
+        if self.given["proba"]:
+            added = added.join(model.predict_proba(rows).add_prefix(f"{name}_"))
+        for clash in added.columns.intersection(source.cells.columns):
+            raise ValueError(f"{source.label} already has a column {clash!r}; name the new one with --column")
+        if self.format == "excel":
+            return office.frame_to_xlsx(pd.concat([rows, added], axis=1))
+        if self.format in ("parquet", "json", "arff"):
+            raise ValueError("predict writes .csv, .tsv or .xlsx")
+        table = pd.concat([source.cells.reset_index(drop=True), added], axis=1)
+        self.format = self.format.replace("text", "csv")
+        return table.to_csv(index=False, sep="\t" if self.format == "tsv" else ",", lineterminator="\n").encode()
+
+    def report(self) -> str:
+        if not self.output:
+            raise ValueError("Name the report's file, such as report.html")
+        model, test = self.model()
+        report(model, self.output, test)
+        return ""
+
+    def datasets(self) -> str | bytes:
+        if self.given["name"]:
+            df = load_dataset(self.given["name"])
+            return office.frame_to_xlsx(df) if self.format == "excel" else df.to_csv(index=False, lineterminator="\n").encode()
+        rows = [[name, str(len(load_dataset(name))), table["target"], f"{table['about']} {table['credit']}."] for name, table in catalogue().items()]
+        return to_text([Grid(["Name", "Rows", "Target", "About"], rows)]) + "\n"
+
+
+def _same_file(a: str, b: str) -> bool:
+    first, second = (Path(path).expanduser() for path in (a, b))
+    return first.samefile(second) if first.exists() and second.exists() else first.resolve() == second.resolve()

@@ -1,0 +1,85 @@
+"""Running a command in a terminal: one-line errors, progress, closed pipes, and consoles that are not UTF-8."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import re
+import sys
+import threading
+import time
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TextIO
+
+from .arguments import FOR_ANY_MODEL, FOR_TREES, parser
+
+OPTION = re.compile(rf"""\b({"|".join([*FOR_ANY_MODEL, *FOR_TREES, "encoding", "sheet", "decimal"])})=(?:['"]([^'"]*)['"])?""")
+PLAIN = str.maketrans({"├": "|", "└": "`", "│": "|", "─": "-", "→": "->", "×": "x", "²": "^2", "√": "sqrt"})
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = parser().parse_args(argv)
+    notes: list[str] = []
+    try:
+        with warnings.catch_warnings(record=True) as caught, progress(arguments.command):
+            warnings.simplefilter("default", UserWarning)
+            from .commands import run  # Only now is pandas worth importing.
+
+            result = run(arguments)
+        notes = [*result.notes, *(str(warning.message) for warning in caught)]
+        for note in dict.fromkeys(notes):
+            say(sys.stderr, f"rulestree: {_for_the_shell(note)}\n")
+        say(sys.stdout, result.output)
+        return result.status
+    except KeyboardInterrupt:
+        return 130
+    except Exception as error:
+        expected = isinstance(error, ValueError | TypeError | KeyError | ImportError)
+        message = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error) if expected else repr(error)
+        say(sys.stderr, f"rulestree: error: {_for_the_shell(message)}\n")
+        return 2
+
+
+def _for_the_shell(message: str) -> str:
+    """On one line, with the library's keywords as flags."""
+    message = message.replace("dayfirst=True", "--dayfirst").replace("dayfirst=False", "--monthfirst")
+    return " ".join(OPTION.sub(lambda m: f"--{m[1].replace('_', '-')}{' ' + m[2] if m[2] else ''}", message).splitlines())
+
+
+def say(stream: TextIO, output: str | bytes) -> None:
+    """Text is for reading, and is fitted to the console's encoding. Bytes are data, and go out as they are."""
+    if isinstance(output, str):
+        unicode = "utf" in stream.encoding.lower()
+        output = (output if unicode else output.translate(PLAIN)).encode(stream.encoding, "backslashreplace")
+    try:
+        stream.buffer.write(output)
+        stream.buffer.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # Or Python fails again as it exits.
+        if not isinstance(error, BrokenPipeError):
+            raise
+
+
+@contextmanager
+def progress(doing: str) -> Iterator[None]:
+    """On a terminal, after a second: a line that shows the work going on, and for how long."""
+    done, start = threading.Event(), time.monotonic()
+
+    def show() -> None:
+        line = ""
+        for mark in itertools.cycle("|/-\\"):
+            if done.wait(0.2 if line else 1.0):
+                break
+            line = f"{mark} rulestree {doing}: working, {time.monotonic() - start:.0f} s"
+            say(sys.stderr, f"\r{line}")
+        say(sys.stderr, f"\r{' ' * len(line)}\r" * bool(line))
+
+    thread = threading.Thread(target=show if sys.stderr.isatty() else None, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()

@@ -1,0 +1,1 @@
+"""Reading tables as people save them: `grids` finds the cells and the header, `values` says what the cells hold."""
