@@ -63,6 +63,8 @@ def ordered_cells(series: pd.Series, kind: str) -> tuple[Cells, str | None]:
         return _numbers(series), None
     moments = _moments(series) if kind == "date" else pd.TimedeltaIndex(pd.to_timedelta(series))
     zone = getattr(moments, "tz", None)
+    if isinstance(moments, pd.DatetimeIndex) and zone:
+        moments = moments.tz_convert(None)
     if moments.unit == "ns":  # Rounding up keeps `<=` exact against thresholds in whole microseconds.
         ticks = -(-np.where(moments.isna(), 0, moments.values.view(np.int64)) // 1000)
     else:

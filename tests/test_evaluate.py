@@ -1,0 +1,55 @@
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import generated
+from sklearn import metrics
+
+from rulestree import evaluate, learn, learn_rules
+
+
+@pytest.mark.parametrize("learner", [learn, learn_rules])
+def test_scores_are_those_of_a_plain_loop(penguins, learner):
+    folds = np.arange(len(penguins)) % 3
+    models = [learner(penguins[folds != k], "species") for k in range(3)]
+    predicted = pd.concat([model.predict(penguins[folds == k]) for k, model in enumerate(models)]).sort_index()
+    result, truth = evaluate(penguins, "species", folds, learner), penguins["species"]
+    assert result.accuracy == pytest.approx(metrics.accuracy_score(truth, predicted))
+    assert result.baseline == pytest.approx(152 / 344)
+    assert result.size == np.mean([getattr(model, "n_leaves", len(model)) for model in models])
+    assert (result.confusion.to_numpy() == metrics.confusion_matrix(truth, predicted)).all()
+    assert np.allclose(result.to_frame()[["precision", "recall"]].T, metrics.precision_recall_fscore_support(truth, predicted)[:2])
+    assert all(word in str(result) for word in ("baseline", "Precision", "Recall", "Chinstrap"))
+
+
+def test_folds_are_stratified_repeatable_and_settled_once():
+    df = pd.DataFrame({"x": np.arange(55) / 2, "y": ["a"] * 45 + ["b"] * 10})
+    seen = []
+
+    def learner(rows, target, **options):
+        seen.append(rows[target].value_counts().to_dict())
+        return learn(rows, target, **options)
+
+    evaluate(df, "y", 5, learner)
+    assert seen == [{"a": 36, "b": 8}] * 5
+    assert str(evaluate(df, "y", 5)) == str(evaluate(df, "y", 5))
+    assert "C4.5+" in str(evaluate(df, "y", 5))
+
+
+def test_a_counted_row_is_spread_over_the_folds():
+    df = pd.DataFrame({"x": list("ab"), "y": list("ny"), "n": [60, 40]})
+    result = evaluate(df, "y", weights="n")
+    assert (result.accuracy, result.baseline, result.confusion.to_numpy().sum()) == (1, 0.6, 100)
+
+
+def test_regression():
+    df = generated(0, regression=True, rows=200)
+    result = evaluate(df, "y", 4)
+    assert result.rmse < result.baseline == pytest.approx(df["y"].std(), rel=0.02)
+    tree = learn(df, "y")
+    assert tree.score(df) == pytest.approx(metrics.r2_score(df["y"], tree.predict(df)))
+
+
+@pytest.mark.parametrize("folds", [1, 15, [0, 1], [0] * 14])
+def test_bad_folds(weather, folds):
+    with pytest.raises(ValueError, match="folds"):
+        evaluate(weather, "Play", folds)
