@@ -58,13 +58,22 @@ def _gini_cost(n: Array, terms: Array) -> Array:
 
 
 def _variance_cost(n: Array, y: Array, y_squared: Array) -> Array:
-    """n × variance = Σy² - (Σy)² / n. The margin keeps rounding from giving equal values a spread."""
-    return np.asarray(np.maximum(y_squared * (1 - 1e-11) - y * y / np.maximum(n, TINY) - 1e-11 * n, 0))
+    """n × variance = Σy² - (Σy)² / n"""
+    return np.asarray(_scatter(n, y, y_squared) / np.maximum(n, TINY))
 
 
 def _sd_cost(n: Array, y: Array, y_squared: Array) -> Array:
-    """n × sd = √(n × n × variance)"""
-    return np.asarray(np.sqrt(np.abs(n) * _variance_cost(n, y, y_squared)))
+    """n × sd = √(n Σy² - (Σy)²)"""
+    scatter = _scatter(n, y, y_squared)
+    return np.asarray(np.sqrt(scatter, out=scatter))
+
+
+def _scatter(n: Array, y: Array, y_squared: Array) -> Array:
+    """n Σy² - (Σy)², less a margin that keeps rounding from giving equal values a spread."""
+    scatter = y_squared * (n * (1 - 1e-11))
+    scatter -= y * y
+    scatter -= 1e-11 * n * n
+    return np.asarray(np.maximum(scatter, 0, out=scatter))
 
 
 _IN_BITS = ("entropy", "remainder", "gain")

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping
+import gc
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import pandas as pd
@@ -69,8 +71,9 @@ def learn(
     """
     asked = options.given(locals())
     table, settled = prepare(df, target, asked)
-    model = fit(table, settled)
-    root = model.nodes[0]
+    with _collector_paused():
+        tree = Tree(fit(table, settled), table)
+    root = tree._model.nodes[0]
     bare = (
         not root.conditions and not root.outcome.formula and root.outcome.error and (table.sizes + table.gaps > 1).any()
     )
@@ -78,7 +81,19 @@ def learn(
         warn(
             f'No split of {target!r} is expected to hold on new rows, so the tree is one leaf. For the full tree, pass algorithm="id3"'
         )
-    return Tree(model, table)
+    return tree
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A big tree is many small objects and no cycles: Python's searches for cycles among them would take a fifth of the time."""
+    running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if running:
+            gc.enable()
 
 
 class ReadOnlyDict(dict[Any, Any]):

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Array, compact, ranges, starts_of
 from ..data.columns import MISSING, Number, at_most
-from ..data.table import Table
+from ..data.table import FEW_VALUES, Table
 from ..model.summary import Flow, summarise
 from ..options import Options
 from ..search.candidates import HIGH, branches
@@ -23,40 +23,28 @@ class Step(NamedTuple):
 
     flow: Flow
     source: Array  # For each entry, the one that it came from; in order.
-    children: Array  # The nodes reached...
-    parents: Array  # ...and where from.
 
 
 class Draft:
-    """A split is stored under the node that it was chosen for. Pruning changes only which split a node uses."""
+    """A split is stored under the node that it was chosen for. Pruning changes only which split a node uses.
 
-    ARRAYS = (
-        "summaries",
-        "estimate",
-        "split",
-        "column",
-        "by_value",
-        "cut",
-        "gap",
-        "low",
-        "high",
-        "width",
-        "tied_with",
-        "ties",
-    )
+    Each branch of a split has a *slot*, which holds its child. A child is made when rows first reach its slot.
+    """
+
+    NODE_ARRAYS = "summaries estimate split column by_value cut gap low high first_slot tied_with ties rank".split()
 
     def __init__(self, table: Table, options: Options) -> None:
         self.table, self.options = table, options
-        self.size = 1
+        self.size, self.slots = 1, 0
         self.summaries = summarise(table, Flow.everything(table), 1)
         self.estimate = np.zeros(1)  # Each subtree's estimated errors, while it is being pruned.
-        self.split = np.full(1, LEAF)
-        self.by_value = np.zeros(1, dtype=bool)
-        self.column, self.cut, self.gap, self.low, self.high, self.width, self.tied_with, self.ties = np.zeros(
-            (8, 1), int
-        )
-        self.thresholds: dict[int, Number] = {}
-        self.children: dict[tuple[int, int], int] = {}  # By (split, branch). A child is made when rows first reach it.
+        self.split, self.by_value = np.full(1, LEAF), np.zeros(1, dtype=bool)
+        self.column, self.cut, self.gap, self.low, self.high = np.zeros((5, 1), dtype=np.intp)
+        self.first_slot, self.tied_with, self.ties = np.zeros((3, 1), dtype=np.intp)
+        self.rank = np.zeros(1, dtype=np.intp)  # Sorts a node among its siblings.
+        self.slot_split, self.slot_branch, self.slot_child = np.zeros((3, 0), dtype=np.intp)
+        self._sparse: dict[int, int] = {}  # A split with many values gets slots only for those that reach it.
+        self._widest = int(table.sizes.max(initial=0)) + HIGH + 1
         self.steps: list[tuple[Array, Array]] = []  # The children and parents of each level, as grown.
 
     def add_splits(self, nodes: Array, choice: Choice) -> None:
@@ -71,31 +59,35 @@ class Draft:
         self.split[split], self.column[split] = split, found.column[best]
         self.by_value[split], self.gap[split] = found.by_value[best], found.gap[best]
         self.low[split], self.high[split], self.cut[split] = found.low[best], found.high[best], found.low[best]
-        self.width[split] = 1 + np.where(
-            found.by_value[best], self.table.sizes.take(found.column[best], mode="clip"), HIGH
-        )
         self.tied_with[split], self.ties[split] = found.column[tied.argmax(axis=0), place], tied.sum(axis=0)
+
+        values = np.where(found.by_value[best], self.table.sizes.take(found.column[best], mode="clip"), HIGH)
+        widths = (values + 1) * (values <= FEW_VALUES)
+        self.first_slot[split] = np.where(widths, self.slots + starts_of(widths), -self._widest)
+        self._add_slots(split.repeat(widths), ranges(0 * widths, widths))
         if found.groups:
             chosen = np.full(len(nodes), LEAF)
             chosen[place] = best[0]
-            sides: dict[tuple[int, int], int] = {}
-            for node, code, side in found.grouped(chosen):
-                self.children[int(nodes[node]), code] = sides.setdefault((node, side), self.size + len(sides))
-            self._resize(self.size + len(sides))
+            node, code, side = found.grouped(chosen)
+            groups, group = compact(node * (HIGH + 1) + side, len(nodes) * (HIGH + 1))
+            slot = self._slot(nodes[node], code)
+            self.slot_child[slot] = self._add_nodes(groups)[group]
 
-    def place_thresholds(self) -> None:
-        """Set each threshold between its two values. Pruning may send other rows that way, so find its code, too."""
-        splits = (
-            (self.split[: self.size] != LEAF) & ~self.by_value[: self.size] & (self.low[: self.size] > 0)
-        ).nonzero()[0]
+    def thresholds(self, splits: Array) -> dict[int, Number]:
+        """The thresholds of those of these splits that have one."""
+        splits, found = splits[~self.by_value[splits] & (self.low[splits] > 0)], {}
         for column in set(self.column[splits].tolist()):
-            own, levels = splits[self.column[splits] == column], self.table.levels[column]
+            own = splits[self.column[splits] == column]
             pairs = (self.table.numbers(column, codes[own]) for codes in (self.low, self.high))
-            thresholds = list(map(self.table.columns[column].threshold, *pairs))
-            self.thresholds.update(zip(own.tolist(), thresholds))
-            self.cut[own] = levels.searchsorted(
-                [at_most(threshold, levels.dtype) for threshold in thresholds], side="right"
-            )
+            found.update(zip(own.tolist(), map(self.table.columns[column].threshold, *pairs)))
+        return found
+
+    def place_cuts(self) -> None:
+        """Before other rows are sent through a split: cut at its threshold, among the values that its own rows lack."""
+        with_room = (self.split[: self.size] != LEAF) & (self.high[: self.size] > self.low[: self.size] + 1)
+        for split, threshold in self.thresholds(with_room.nonzero()[0]).items():
+            levels = self.table.levels[self.column[split]]
+            self.cut[split] = levels.searchsorted(at_most(threshold, levels.dtype), side="right")
 
     def descend(self, flow: Flow) -> Step:
         """Move every entry that is at a split down to its child. Entries at leaves are dropped."""
@@ -103,45 +95,60 @@ class Draft:
         source = (split != LEAF).nonzero()[0]
         if len(source) < len(split):
             flow, split = flow.take(source), split.take(source)
-        codes = self.table.codes.take((self.column * len(self.table.y)).take(split) + flow.rows)
+        codes = self.table.codes.take(self.column.take(split) * len(self.table.y) + flow.rows)
         branch = branches(codes, self.by_value.take(split), self.cut.take(split), self.gap.take(split))
         if self.options.missing == "fractional" and not codes.all():
-            return self._share_out(flow, source, branch)
-        nodes, children, parents = self._follow(flow.nodes, branch)
-        return Step(Flow(flow.rows, nodes, flow.weights), source, children, parents)
+            return self._share_out(flow, source, split, branch)
+        return Step(Flow(flow.rows, self._child(split, branch), flow.weights), source)
 
-    def _follow(self, nodes: Array, branch: Array) -> tuple[Array, Array, Array]:
-        """Each entry's child; and the children reached, with their parents, in the parents' order."""
-        active, place = compact(nodes, self.size)
-        widths = self.width[self.split[active]]
-        offsets = starts_of(widths)
-        taken, place = compact(offsets.take(place) + branch, int(widths.sum()))
-        owner = offsets.searchsorted(taken, side="right") - 1
-        keys = list(zip(self.split[active[owner]].tolist(), (taken - offsets[owner]).tolist()))
-        new = [key for key in keys if key not in self.children]
-        self.children.update(zip(new, range(self.size, self.size + len(new))))
-        self._resize(self.size + len(new))
-        children = np.array([self.children[key] for key in keys], dtype=np.intp)
-        distinct = np.sort(np.unique(children, return_index=True)[1]) if self.options.preset.two_way else slice(None)
-        return children.take(place), children[distinct], active[owner][distinct]
+    def families(self, above: Array, below: Array) -> tuple[Array, Array]:
+        """From each entry's node before and after a step: the children reached and their parents, family by family."""
+        parent = np.full(self.size, LEAF)
+        parent[below] = above
+        children = (parent != LEAF).nonzero()[0]
+        children = children[np.lexsort((self.rank[children], parent[children]))]
+        return children, parent[children]
 
-    def _share_out(self, flow: Flow, source: Array, branch: Array) -> Step:
+    def _slot(self, split: Array, branch: Array) -> Array:
+        slot = self.first_slot.take(split) + branch
+        if slot.min(initial=0) < 0:
+            sparse = (slot < 0).nonzero()[0]
+            keys, place = compact(split[sparse] * self._widest + branch[sparse], self.size * self._widest)
+            new = [key for key in keys.tolist() if key not in self._sparse]
+            self._sparse.update(zip(new, range(self.slots, self.slots + len(new))))
+            self._add_slots(*np.divmod(np.array(new, dtype=np.intp), self._widest))
+            slot[sparse] = np.array([self._sparse[key] for key in keys.tolist()])[place]
+        return np.asarray(slot)
+
+    def _child(self, split: Array, branch: Array) -> Array:
+        slot = self._slot(split, branch)
+        child = self.slot_child.take(slot)
+        if child.all():
+            return child
+        new, _ = compact(slot[child == 0], self.slots)
+        self.slot_child[new] = self._add_nodes(self.slot_branch[new])
+        return self.slot_child.take(slot)
+
+    def _share_out(self, flow: Flow, source: Array, split: Array, branch: Array) -> Step:
         """C4.5: a row with a missing value enters every branch, weighted by that branch's share of the known rows."""
-        known = branch != MISSING
-        weights = np.ones(len(known)) if flow.weights is None else flow.weights
-        reached, children, parents = self._follow(flow.nodes[known], branch[known])
-        size = np.bincount(reached, weights[known], self.size)
+        known, unknown = (branch != MISSING).nonzero()[0], (branch == MISSING).nonzero()[0]
+        weights = np.ones(len(branch)) if flow.weights is None else flow.weights
+        nodes = np.zeros_like(flow.nodes)
+        nodes[known] = reached = self._child(split.take(known), branch.take(known))
+        children, parents = self.families(flow.nodes.take(known), reached)
+        size = np.bincount(nodes, weights, self.size)
         share = size[children] / np.bincount(parents, size[children], self.size)[parents]
-        family = np.bincount(parents, minlength=self.size)
-        copies = np.where(known, 1, family[flow.nodes])
+        first, last = (parents.searchsorted(flow.nodes[unknown], side) for side in ("left", "right"))
+        copies = np.ones(len(branch), dtype=np.intp)
+        copies[unknown] = last - first
         if copies.sum() > 20 * len(self.table.y) + MAX_SHARED_OUT:
             raise ValueError("Too many missing values to share out among this many branches; pass missing='branch'")
-        entry = np.arange(len(known)).repeat(copies)
-        sibling = ranges(starts_of(family)[flow.nodes[~known]], copies[~known])
-        nodes, weights, whole = np.empty_like(entry), weights[entry], known[entry]
-        nodes[whole], nodes[~whole] = reached, children[sibling]
-        weights[~whole] *= share[sibling]
-        return Step(Flow(flow.rows[entry], nodes, weights), source[entry], children, parents)
+        entry, sibling = np.arange(len(branch)).repeat(copies), ranges(first, last - first)
+        nodes, weights = nodes.take(entry), weights.take(entry)
+        parts = (nodes == 0).nonzero()[0]
+        nodes[parts] = children[sibling]
+        weights[parts] *= share[sibling]
+        return Step(Flow(flow.rows.take(entry), nodes, weights), source.take(entry))
 
     def count(self, flow: Flow, nodes: Array) -> Array:
         """The summaries of these nodes, which are the ones that the flow is at."""
@@ -149,11 +156,20 @@ class Draft:
         place[nodes] = np.arange(len(nodes))
         return summarise(self.table, flow._replace(nodes=place.take(flow.nodes)), len(nodes))
 
-    def _resize(self, size: int) -> None:
-        if size > len(self.split):
-            for name in self.ARRAYS:
-                old = getattr(self, name)
-                new = np.full((2 * size + 30, *old.shape[1:]), LEAF if name == "split" else 0, dtype=old.dtype)
-                new[: len(old)] = old
-                setattr(self, name, new)
-        self.size = size
+    def _add_nodes(self, ranks: Array) -> Array:
+        first, self.size = self.size, self.size + len(ranks)
+        self._make_room(self.NODE_ARRAYS, self.size)
+        self.split[first : self.size], self.rank[first : self.size] = LEAF, ranks
+        return np.arange(first, self.size)
+
+    def _add_slots(self, splits: Array, numbers: Array) -> None:
+        first, self.slots = self.slots, self.slots + len(splits)
+        self._make_room(["slot_split", "slot_branch", "slot_child"], self.slots)
+        self.slot_split[first : self.slots], self.slot_branch[first : self.slots] = splits, numbers
+
+    def _make_room(self, names: list[str], size: int) -> None:
+        for name in names if size > len(getattr(self, names[0])) else ():
+            old = getattr(self, name)
+            new = np.zeros((2 * size + 30, *old.shape[1:]), dtype=old.dtype)
+            new[: len(old)] = old
+            setattr(self, name, new)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 
@@ -26,7 +28,7 @@ def origin_of(table: Table, options: Options) -> Origin:
     return Origin(table.target, whole, options, features, table.set_aside, table.weighted_by)
 
 
-def value_condition(table: Table, column: int, codes: list[int]) -> Among:
+def value_condition(table: Table, column: int, codes: Sequence[int]) -> Among:
     values = tuple([table.value(column, code) for code in codes if code != MISSING])
     return Among(table.columns[column], values, len(values) < len(codes))
 
@@ -42,38 +44,42 @@ def threshold_condition(column: Column, threshold: float | None, branch: int, ga
 
 def finish(tree: Draft) -> tuple[Model, list[int]]:
     """The model, and for each of its nodes the draft's."""
-    table, size = tree.table, sizes(tree.table, tree.summaries).tolist()
-    split_of, column_of, by_value, gap = (a.tolist() for a in (tree.split, tree.column, tree.by_value, tree.gap))
-    families: dict[int, dict[int, list[int]]] = {}  # Split -> child -> its branches; missing values come last.
-    for (split, branch), child in tree.children.items():
-        if size[child] > 0:
-            families.setdefault(split, {}).setdefault(child, []).append(branch)
-
-    order, shapes = [0], []
+    table, size = tree.table, sizes(tree.table, tree.summaries[: tree.size])
+    used = (size[tree.slot_child] * tree.slot_child > 0).nonzero()[0]  # Split by split; missing values come last.
+    used = used[np.lexsort((tree.slot_branch[used], tree.slot_branch[used] == MISSING, tree.slot_split[used]))]
+    starts = tree.slot_split[used].searchsorted(np.arange(tree.size + 1)).tolist()
+    split_of, column_of, by_value, gap, tied = (
+        array[: tree.size].tolist() for array in (tree.split, tree.column, tree.by_value, tree.gap, tree.ties)
+    )
+    slots = list(zip(tree.slot_child[used].tolist(), tree.slot_branch[used].tolist()))
+    families: dict[int, dict[int, tuple[int, ...]]] = {}  # For each split that is left: its children's branches.
+    order = [0]
     for node in order:
-        split = split_of[node]
-        if split == LEAF:
-            shapes.append(((), 0, None, 0))
+        if (split := split_of[node]) != LEAF:
+            family = families[split] = {}
+            for child, branch in slots[starts[split] : starts[split + 1]]:
+                family[child] = (*family.get(child, ()), branch)
+            order += family
+    thresholds, among = tree.thresholds(np.array(list(families), dtype=np.intp)), cache(partial(value_condition, table))
+
+    nodes, first_child = [], 1
+    for node, outcome in zip(order, outcomes(table, tree.summaries[order])):
+        if (split := split_of[node]) == LEAF:
+            nodes.append(Node(outcome))
             continue
-        family = sorted(
-            families[split].items(), key=lambda item: (item[1][-1] and min(filter(None, item[1]))) or np.inf
-        )
-        column = column_of[split]
+        family, column = families[split], column_of[split]
         conditions: list[Condition] = [
-            value_condition(table, column, sorted(branches))
+            among(column, branches)
             if by_value[split]
-            else threshold_condition(table.columns[column], tree.thresholds.get(split), branches[0], gap[split])
-            for _, branches in family
+            else threshold_condition(table.columns[column], thresholds.get(split), branches[0], gap[split])
+            for branches in family.values()
         ]
         if tree.options.missing == "fractional":
-            heaviest = int(first_best(np.array([size[child] for child, _ in family]) / size[node]))
+            heaviest = int(first_best(size[list(family)] / size[node]))
             conditions[heaviest] = conditions[heaviest]._replace(missing=True, tacit=True)
-        ties = int(tree.ties[split])
-        shapes.append(
-            (tuple(conditions), len(order), table.columns[tree.tied_with[split]].name if ties else None, ties)
-        )
-        order += [child for child, _ in family]
-    nodes = [Node(outcome, *shape) for outcome, shape in zip(outcomes(table, tree.summaries[order]), shapes)]
+        rival = table.columns[tree.tied_with[split]].name if tied[split] else None
+        nodes.append(Node(outcome, tuple(conditions), first_child, rival, tied[split]))
+        first_child += len(family)
     model = Model(origin_of(table, tree.options), nodes)
     return recounted(model, table) if tree.options.missing == "fractional" and table.gaps.any() else model, order
 

@@ -24,7 +24,8 @@ def grow(table: Table, options: Options, search: Callable[[Batch], Choice]) -> D
     while still_open.any():
         for batch in batches(table, options, level, tree.summaries):
             tree.add_splits(batch.nodes, search(batch))  # Each node takes its best split, if it has one.
-        flow, source, children, parents = tree.descend(level.flow)  # Its rows go down the branches.
+        flow, source = tree.descend(level.flow)  # Its rows go down the branches.
+        children, parents = tree.families(level.flow.nodes.take(source), flow.nodes)
         if not len(children):
             break
         tree.steps.append((children, parents))
@@ -32,7 +33,6 @@ def grow(table: Table, options: Options, search: Callable[[Batch], Choice]) -> D
         still_open = is_open(table, options, tree.summaries[children], depth=len(tree.steps))
         if still_open.any():
             level = level.below(flow, source, children[still_open], parents[still_open])
-    tree.place_thresholds()
     return tree
 
 

@@ -14,7 +14,6 @@ from ..search.candidates import SLACK
 from .draft import LEAF, Draft
 
 MARGIN = 0.1  # C4.5 takes the simpler tree unless it is worse by more than this many errors.
-NOISE_MULTIPLE = 8
 
 
 class Decisions(NamedTuple):
@@ -38,31 +37,33 @@ def prune(tree: Draft) -> list[Decisions]:
     if options.preset.release8:  # Even unpruned, C4.5 collapses a subtree that gets no more rows right than a leaf.
         decisions += _fold_up(tree, "training", errors(table, summaries), 0.001)
     if options.prune and options.preset.release8:
-        stack = [_sweep(tree, Flow.everything(table), decisions)]
+        tree.place_cuts()
+        stack = [_sweep(tree, Flow.everything(table), decisions, afresh=False)]
         while stack:  # A raised branch is pruned again before the sweep above it goes on.
             raised = next(stack[-1], None)
-            stack = stack[:-1] if raised is None else [*stack, _sweep(tree, raised, decisions)]
+            stack = stack[:-1] if raised is None else [*stack, _sweep(tree, raised, decisions, afresh=True)]
     elif options.prune:
         decisions += _fold_up(tree, "pessimistic", _estimate(tree, summaries), MARGIN)
     return decisions
 
 
 def leaf_price(tree: Draft) -> float:
-    """The squared error that a regression leaf must remove: NOISE_MULTIPLE times the variance of the noise.
+    """The squared error that a regression leaf must remove: the variance of the noise, times ln(rows × columns).
 
+    The more splits there are to choose from, the more the best of them removes by luck.
     The noise is what the pruned tree leaves unexplained, so price and pruning are raised in turn until they agree.
     """
     summaries = tree.summaries[: tree.size]
     as_leaf, large = errors(tree.table, summaries), sizes(tree.table, summaries) >= 4  # Tiny leaves hide the noise.
     steps = [(children, *compact(parents, tree.size)) for children, parents in reversed(tree.steps)]
-    price = 0.0
+    price, multiple = 0.0, np.log(max(tree.table.total * len(tree.table.features), 8))
     for _ in range(40):
         error, leaves = as_leaf.copy(), np.ones(tree.size)
         for children, nodes, place in steps:
             below, count = np.bincount(place, error[children]), np.bincount(place, leaves[children])
             keep = large[nodes] & (below + price * (count - 1) < as_leaf[nodes] * (1 - 1e-9))
             error[nodes[keep]], leaves[nodes[keep]] = below[keep], count[keep]
-        earlier, price = price, float(NOISE_MULTIPLE * error[0] / max(tree.table.total - leaves[0], 1))
+        earlier, price = price, float(multiple * error[0] / max(tree.table.total - leaves[0], 1))
         if price <= earlier * 1.01:
             break
     return price
@@ -91,12 +92,14 @@ def _fold_up(tree: Draft, basis: str, as_leaf: Array, margin: float) -> list[Dec
     return decisions
 
 
-def _sweep(tree: Draft, flow: Flow, decisions: list[Decisions]) -> Iterator[Flow]:
+def _sweep(tree: Draft, flow: Flow, decisions: list[Decisions], afresh: bool) -> Iterator[Flow]:
     """C4.5's pruning of the subtrees that the flow starts at. Yields the rows of raised branches, to be swept again."""
     steps = []
-    while (step := tree.descend(flow)).children.size:
-        tree.summaries[step.children] = tree.count(step.flow, step.children)
-        steps.append((flow, step.source, step.flow.nodes, step.children, step.parents))
+    while (step := tree.descend(flow)).source.size:
+        children, parents = tree.families(flow.nodes.take(step.source), step.flow.nodes)
+        if afresh:
+            tree.summaries[children] = tree.count(step.flow, children)
+        steps.append((flow, step.source, step.flow.nodes, children, parents))
         flow = step.flow
     while steps:
         flow, source, went_to, children, parents = steps.pop()
@@ -146,7 +149,7 @@ def _try_raising(tree: Draft, flow: Flow, source: Array, went_to: Array, nodes: 
     while len(flow.rows):
         done = (tree.split.take(flow.nodes) == LEAF).nonzero()[0]
         landed.append((*flow.take(done), owner.take(done)))
-        flow, source, _, _ = tree.descend(flow)
+        flow, source = tree.descend(flow)
         owner = owner.take(source)
 
     rows, at, weights, owners = zip(*landed)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Collection, Hashable, Mapping
+from functools import cache
 from typing import Any
 
 import pandas as pd
@@ -21,14 +22,13 @@ THRESHOLD = re.compile(r"\s*([<>]=?|≤|≥)\s*([^=\s].*?)( or missing)?\s*")
 def to_nested(model: Model, make: Callable[[Any], Any] = dict) -> Any:
     """Built from the leaves up, so no depth is too deep."""
     built: list[Any] = [None] * len(model.nodes)
+    group_key = cache(Among.key)  # The same groups come up again and again.
     for index in reversed(range(len(built))):
         node = model.nodes[index]
         if node.conditions:
-            column = node.conditions[0].column
-            branches = make(
-                zip([condition.key() for condition in node.conditions], map(built.__getitem__, node.children))
-            )
-            built[index] = make([(column.name, branches)])
+            keys = [group_key(one) if isinstance(one, Among) else one.key() for one in node.conditions]
+            branches = make(zip(keys, built[node.first_child : node.first_child + len(keys)]))
+            built[index] = make([(node.conditions[0].column.name, branches)])
         else:
             built[index] = model.origin.answer(node.outcome) if node.outcome.formula else node.outcome.value
     return built[0] if model.nodes[0].conditions else make([(model.origin.target.name, built[0])])

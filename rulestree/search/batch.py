@@ -81,31 +81,50 @@ class Batch:
         return self.node if self.criterion.regression else self.y.astype(np.intp) * len(self.nodes) + self.node
 
     def count(self, codes: Array, values: int) -> Array:
-        """(classes, values, columns, nodes), from one pass over the entries."""
-        columns, nodes = len(codes), len(self.nodes)
+        """(classes, values, columns, nodes)
+
+        Where rows are many and values few, columns are counted in pairs: a table of two sums to a table of each.
+        """
+        nodes = len(self.nodes)
         span = nodes * (1 if self.criterion.regression else self.width)
-        cells = np.multiply(codes, span * columns, dtype=np.intp)
-        cells += self._cell
-        if columns > 1:
-            cells += np.arange(0, span * columns, span)[:, None]
+        if len(codes) > 1 and values <= 16 and 8 * values**2 * span <= len(self.rows):
+            half = (len(codes) + 1) // 2
+            pairs = codes[:half].astype(np.uint8) * np.uint8(values) + codes[-half:].astype(np.uint8)
+            joint = self.count(pairs, int(values) ** 2).reshape(-1, values, values, half, nodes)
+            return np.concatenate([joint.sum(axis=2), joint.sum(axis=1)[:, :, len(codes) % 2 :]], axis=2)
 
-        def total(weights: Array | None) -> Array:
-            tiled = weights if weights is None or columns == 1 else np.tile(weights, columns)
-            return np.bincount(cells.ravel(), tiled, values * columns * span).reshape(values, columns, -1, nodes)
+        table, step = np.empty((self.width, values, len(codes), nodes)), max(1, BLOCK // len(self.rows))
+        for first in range(0, len(codes), step):
+            columns = len(block := codes[first : first + step])
+            cells = np.multiply(block, span * columns, dtype=np.intp)
+            cells += self._cell
+            if columns > 1:
+                cells += np.arange(0, span * columns, span)[:, None]
+            for place, amounts in self._amounts:
+                tiled = amounts if amounts is None or columns == 1 else np.tile(amounts, columns)
+                totals = np.bincount(cells.ravel(), tiled, values * columns * span)
+                table[place, :, first : first + step] = totals.reshape(values, columns, -1, nodes).transpose(2, 0, 1, 3)
+        return table
 
-        if self.criterion.regression:
-            weighted = self.y if self.weights is None else self.y * self.weights
-            return np.array([total(sums)[:, :, 0] for sums in (self.weights, weighted, weighted * self.y)], dtype=float)
-        return np.ascontiguousarray(total(self.weights).transpose(2, 0, 1, 3), dtype=float)
+    @cached_property
+    def _amounts(self) -> list[tuple[slice, Array | None]]:
+        """What is added up for each part of a table's first axis."""
+        if not self.criterion.regression:
+            return [(slice(None), self.weights)]
+        weighted = self.y if self.weights is None else self.y * self.weights
+        return [(slice(0, 1), self.weights), (slice(1, 2), weighted), (slice(2, 3), weighted * self.y)]
 
     def tables(self, columns: Array) -> Iterator[Counts]:
         """The count tables of these columns, a block at a time."""
         columns = columns[self.table.sizes[columns].argsort(kind="stable")]
         values = np.maximum(self.table.sizes[columns], 2) + 1
         few = int(values.searchsorted(FEW_VALUES + 1, side="right"))
-        cells = np.maximum(values * self.width * len(self.nodes), len(self.rows))
         while few:
-            block = columns[max(0, few - max(1, BLOCK // cells[few - 1])) : few]
+            cells = values[few - 1] * self.width * len(self.nodes)
+            first = max(0, few - max(1, min(2 * BLOCK // cells, 32 * BLOCK // len(self.rows))))
+            if cells > BLOCK // 32 or len(self.rows) > BLOCK // 8:  # Then padding to the widest column costs too much.
+                first = max(first, int(values.searchsorted(0.8 * values[few - 1])))
+            block = columns[first:few]
             table = self.count(self.codes(block), values[few - 1])
             yield Counts(block, table, np.broadcast_to(np.arange(values[few - 1])[:, None, None], table.shape[1:]))
             few -= len(block)

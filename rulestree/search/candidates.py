@@ -50,22 +50,23 @@ class Candidates:
         for name in self.FIELDS:
             setattr(self, name, np.concatenate([getattr(self, name), getattr(more, name)]))
 
-    def grouped(self, chosen: Array) -> list[tuple[int, int, int]]:
-        """(node, code, side) for every value in a two-way group, given each node's chosen column."""
-        found: list[tuple[int, int, int]] = []
+    def grouped(self, chosen: Array) -> Array:
+        """The node, code and side of every value in a two-way group, given each node's chosen column."""
+        found = [np.zeros((3, 0), dtype=np.intp)]
         for columns, codes, sides in self.groups:
             place, node = (columns[:, None] == chosen).nonzero()
             value, pair = sides[:, place, node].nonzero()
             at = (value, place[pair], node[pair])
-            found += zip(node[pair].tolist(), codes[at].tolist(), sides[at].tolist())
-        return found
+            found.append(np.array([node[pair], codes[at], sides[at]]))
+        return np.concatenate(found, axis=1)
 
     def partition(self, codes: Array, row: int, node: int) -> Array:
         """The branch that one candidate sends each of these codes down."""
         at = (row, node)
         branch = branches(codes, self.by_value[at], self.low[at], self.gap[at])
-        sides = {code: side for _, code, side in self.grouped(np.where(np.arange(self.gain.shape[1]) == node, row, -1))}
-        return np.array([sides.get(code, code) for code in branch.tolist()]) if sides else branch
+        _, members, sides = self.grouped(np.where(np.arange(self.gain.shape[1]) == node, row, -1)).tolist()
+        side_of = dict(zip(members, sides))
+        return np.array([side_of.get(code, code) for code in branch.tolist()]) if sides else branch
 
 
 def branches(codes: Array, by_value: Array, cut: Array, gap: Array) -> Array:

@@ -70,7 +70,9 @@ def accumulate(array: Array, axis: int) -> Array:
 def best_cut(batch: Batch, counts: Counts, gaps: Gaps, gap: int) -> Cut:
     criterion, whole = batch.criterion, gaps.whole[:, None]
     left, right, _, allowed = every_cut(batch, counts.table, gaps, gap)
-    costs = np.where(allowed, criterion.table_cost(left, whole) + criterion.table_cost(right, whole), np.inf)
+    costs, some = np.full(allowed.shape, np.inf), slice(int(gap != LOW), -1)  # The others leave a side empty.
+    both = criterion.table_cost(left[:, some], whole) + criterion.table_cost(right[:, some], whole)
+    np.copyto(costs[some], both, where=allowed[some])
     best = first_best(costs / -batch.size)
     following = ((criterion.size(counts.table) > 0) & (np.arange(len(costs))[:, None, None] > best)).argmax(axis=0)
     sides = [pick(criterion.size(side), best) for side in (left, right)]

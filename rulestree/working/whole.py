@@ -18,7 +18,7 @@ from ..learner.draft import LEAF
 from ..learner.finish import finish
 from ..learner.fit import leaves_for, search
 from ..learner.grow import grow
-from ..learner.prune import MARGIN, NOISE_MULTIPLE
+from ..learner.prune import MARGIN
 from ..measures import CONFIDENCE
 from ..messages import already_warned, counted
 from ..model.nodes import Model
@@ -35,7 +35,10 @@ BASES = {
         f"From the bottom up, errors on new rows are estimated for each leaf as the upper limit, at confidence {CONFIDENCE}, "
         f"of its training errors. The simpler tree is taken unless it is worse by more than {MARGIN}."
     ),
-    "priced": f"From the bottom up, each leaf costs its squared error plus a price: {NOISE_MULTIPLE} times the variance that the pruned tree leaves unexplained.",
+    "priced": (
+        "From the bottom up, each leaf costs its squared error plus a price: ln(rows × columns) times the variance "
+        "that the pruned tree leaves unexplained."
+    ),
 }
 
 
