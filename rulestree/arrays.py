@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -66,6 +67,16 @@ def scrambled(*parts: Array | int) -> Array:
         for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):  # SplitMix64's constants.
             state = (state ^ (state >> np.uint64(shift))) * np.uint64(factor)
     return np.asarray((state >> np.uint64(11)) / 2.0**53)
+
+
+def accumulate(array: Array, axis: int) -> Array:
+    """A running total in place. On a short axis, adding whole slices is much faster than `cumsum`."""
+    if array.size < 200 * array.shape[axis]:
+        return array.cumsum(axis=axis, out=array)
+    slices = np.moveaxis(array, axis, 0)
+    for before, after in pairwise(slices):
+        after += before
+    return array
 
 
 def running(steps: Array, starts: Array) -> Array:

@@ -103,13 +103,13 @@ def _sweep(tree: Draft, flow: Flow, decisions: list[Decisions], afresh: bool) ->
         flow = step.flow
     while steps:
         flow, source, went_to, children, parents = steps.pop()
-        at_leaves = children[tree.split[children] == LEAF]
-        tree.estimate[at_leaves] = _estimate(tree, tree.summaries[at_leaves])
         nodes, place = compact(parents, tree.size)
+        as_leaves = np.append(children[tree.split[children] == LEAF], nodes)
+        tree.estimate[as_leaves] = _estimate(tree, tree.summaries[as_leaves])
         by_weight = np.lexsort((sizes(tree.table, tree.summaries[children]).round(6), place))
         heaviest = children[by_weight[np.bincount(place).cumsum() - 1]]  # The last of equals, as in C4.5.
 
-        as_leaf = _estimate(tree, tree.summaries[nodes])
+        as_leaf = tree.estimate[nodes]
         as_subtree = np.bincount(place, tree.estimate[children])
         as_branch = _try_raising(tree, flow, source, went_to, nodes, heaviest)
         cut = as_leaf <= np.minimum(as_subtree, as_branch) + MARGIN + 1e-6
@@ -157,7 +157,7 @@ def _try_raising(tree: Draft, flow: Flow, source: Array, went_to: Array, nodes: 
     shares = [np.ones(len(r)) if w is None else w for r, w in zip(rows, weights)]
     before = tree.summaries[leaves] * (not afresh)
     after = before + summarise(tree.table, Flow(np.concatenate(rows), place, np.concatenate(shares)), len(leaves))
-    change = _estimate(tree, after) - _estimate(tree, before)
+    change = np.subtract(*_estimate(tree, np.concatenate([after, before])).reshape(2, -1))
     change[sizes(tree.table, after) < tree.options.smallest_leaf * SLACK] = np.inf
     owner = np.empty(len(leaves), dtype=np.intp)
     owner[place] = np.concatenate(owners)

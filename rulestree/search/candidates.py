@@ -70,7 +70,9 @@ class Candidates:
 
 
 def branches(codes: Array, by_value: Array, cut: Array, gap: Array) -> Array:
-    return np.where(by_value, codes, np.where(codes == MISSING, gap, LOW + (codes > cut)))
+    """The code itself, or the side of the cut that it is on."""
+    side = LOW + (codes > cut) if codes.all() else np.where(codes == MISSING, gap, LOW + (codes > cut))
+    return np.asarray(np.where(by_value, codes, side) if by_value.any() else side)
 
 
 class Gaps(NamedTuple):

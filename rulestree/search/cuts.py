@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, first_best, pick
+from ..arrays import Array, accumulate, first_best, pick
 from ..data.columns import MISSING
 from .batch import Batch, Counts
 from .candidates import HIGH, LOW, SLACK, Gaps
@@ -55,16 +55,6 @@ def every_cut(batch: Batch, table: Array, gaps: Gaps, gap: int) -> Cuts:
     if gap == HIGH:
         right += table[:, :1]
     return Cuts(left, right, real, real & (np.minimum(size(left), size(right)) >= least_side(batch, gaps)))
-
-
-def accumulate(array: Array, axis: int) -> Array:
-    """A running total in place. On a short axis, adding whole slices is much faster than `cumsum`."""
-    if array.size < 200 * array.shape[axis]:
-        return array.cumsum(axis=axis, out=array)
-    slices = np.moveaxis(array, axis, 0)
-    for before, after in zip(slices, slices[1:]):  # noqa: RUF007
-        after += before
-    return array
 
 
 def best_cut(batch: Batch, counts: Counts, gaps: Gaps, gap: int) -> Cut:

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from .. import measures
-from ..arrays import TOLERANCE, Array, first_best, pick
+from ..arrays import TOLERANCE, Array, accumulate, first_best, pick
 from .batch import Batch, Counts
 from .candidates import HIGH, LOW, SLACK, Candidates, Gaps, Groups
 from .level import BLOCK
@@ -42,8 +42,9 @@ def two_groups(batch: Batch, counts: Counts, found: Candidates) -> None:
             value = present[:, part].T.nonzero()[1].reshape(-1, size).T
             cost[part], inside[value, part] = _try_all(batch, table[:, value, part], whole[:, part])
     rest = (~tried).nonzero()[0]
-    for key in _line_ups(batch, table[:, :, rest]) if len(rest) else ():
-        better, members = _best_prefix(batch, table[:, :, rest], whole[:, rest], key, present[:, rest])
+    table, whole, there = (array.take(rest, axis=-1) for array in (table, whole, present))
+    for key in _line_ups(batch, table) if len(rest) else ():
+        better, members = _best_prefix(batch, table, whole, key, there)
         wins = better < cost[rest] - TOLERANCE * batch.size[rest % shape[1]]
         cost[rest[wins]], inside[:, rest[wins]] = better[wins], members[:, wins]
 
@@ -95,7 +96,8 @@ def _line_ups(batch: Batch, table: Array) -> list[Array]:
 
 def _best_prefix(batch: Batch, table: Array, whole: Array, key: Array, present: Array) -> tuple[Array, Array]:
     order = np.where(present, key.round(9), np.inf).argsort(axis=0, kind="stable")
-    costs = _costs(batch, np.take_along_axis(table, order[None], axis=1).cumsum(axis=1), table, whole)
+    lined_up = table.reshape(len(table), -1).take(order * order.shape[1] + np.arange(order.shape[1]), axis=1)
+    costs = _costs(batch, accumulate(lined_up, axis=1), table, whole)
     steps = np.arange(len(order))[:, None]
     costs[steps >= present.sum(axis=0) - 1] = np.inf
     best = first_best(-costs / batch.criterion.size(whole))

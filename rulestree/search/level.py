@@ -10,7 +10,7 @@ from ..arrays import Array, group_stably, ranges, starts_of
 from ..data.table import Table
 from ..model.summary import Flow
 
-BLOCK = 1 << 16  # Work on about this many cells at once: enough to be worth a NumPy call, few enough to stay in cache.
+BLOCK = 1 << 17  # Work on about this many cells at once: enough to be worth a NumPy call, few enough to stay in cache.
 
 
 class Level(NamedTuple):

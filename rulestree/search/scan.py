@@ -140,7 +140,8 @@ class Sides:
             if self.known is not None and self.gap == HIGH
             else left[:, self.ends]
         )
-        return left * (1 / ONE), (total.repeat(self.batch.lengths, axis=1) - left) * (1 / ONE)
+        left, right = left * (1 / ONE), (total * (1 / ONE)).repeat(self.batch.lengths, axis=1)
+        return left, np.subtract(right, left, out=right)
 
     @cached_property
     def size_terms(self) -> Array:
