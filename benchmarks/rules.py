@@ -17,7 +17,9 @@ from rulestree import evaluate, learn_rules
 def c50(df, target, folds):
     """Accuracy, rules, conditions and seconds. Names and values are replaced, since C5.0 cannot read every text."""
     columns = [df[name] for name in df.columns.drop(target)] + [df[target].astype(str), pd.Series(folds)]
-    safe = [c if c.dtype.kind in "if" else c.map({v: f"v{i}" for i, v in enumerate(c.dropna().unique())}) for c in columns]
+    safe = [
+        c if c.dtype.kind in "if" else c.map({v: f"v{i}" for i, v in enumerate(c.dropna().unique())}) for c in columns
+    ]
     with tempfile.TemporaryDirectory() as folder:
         pd.concat(safe, axis=1, ignore_index=True).to_csv(f"{folder}/table.csv", index=False)
         command = ["Rscript", Path(__file__).with_name("c50.R"), f"{folder}/table.csv"]

@@ -47,7 +47,9 @@ def c45():
 
 
 def cart():
-    return [race(name, make(100_000), kind=DecisionTreeClassifier, algorithm="cart") for name, make in workloads().items()]
+    return [
+        race(name, make(100_000), kind=DecisionTreeClassifier, algorithm="cart") for name, make in workloads().items()
+    ]
 
 
 def regression():

@@ -81,7 +81,11 @@ CRITERIA = {
     "gain": Criterion("information gain", _IN_BITS, measures.entropy, _entropy_cost, x_log_x),
     "gain_ratio": Criterion("gain ratio", _IN_BITS, measures.entropy, _entropy_cost, x_log_x, ratio=True),
     "gini": Criterion("Gini impurity", ("gini", "gini", "gini_reduction"), measures.gini, _gini_cost, np.square),
-    "chi_square": Criterion("chi-square", ("gini", "gini", "chi_square"), measures.gini, _gini_cost, np.square, against_expected=True),
+    "chi_square": Criterion(
+        "chi-square", ("gini", "gini", "chi_square"), measures.gini, _gini_cost, np.square, against_expected=True
+    ),
     "sd": Criterion("standard deviation", ("sd", "sd", "sdr"), measures.sd, _sd_cost),
-    "variance": Criterion("variance", ("variance", "variance", "variance_reduction"), measures.variance, _variance_cost),
+    "variance": Criterion(
+        "variance", ("variance", "variance", "variance_reduction"), measures.variance, _variance_cost
+    ),
 }

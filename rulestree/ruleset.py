@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
+from dataclasses import replace
 from typing import Any, overload
 
 import pandas as pd
@@ -41,7 +42,10 @@ def learn_rules(
     """
     asked = options.given(locals())
     limit = None if max_rules is None else options.checked("max_rules", max_rules)
-    return RuleSet(induce(*prepare(df, target, {**asked, "algorithm": "cart"}), limit))
+    table, settled = prepare(df, target, {**asked, "algorithm": "cart"})
+    if criterion is None and settled.task == "classification":
+        settled = replace(settled, criterion="gain")
+    return RuleSet(induce(table, settled, limit))
 
 
 class RuleSet(Printable, Predicting):

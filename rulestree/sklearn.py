@@ -65,7 +65,9 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
         df, target = self._frame(X, reset=True), getattr(y, "name", None) or "target"
-        values = validation.check_array(validation.column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
+        values = validation.check_array(
+            validation.column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y"
+        )
         validation.check_consistent_length(df, values)
         if task == "classification":
             check_classification_targets(values)
@@ -95,7 +97,9 @@ class RulesTreeClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Array:
         df = self._frame(X, reset=False)
-        return np.asarray(self.classes_[pd.Index(map(plain, self.classes_)).get_indexer(pd.Index(self.tree_.predict(df)))])
+        return np.asarray(
+            self.classes_[pd.Index(map(plain, self.classes_)).get_indexer(pd.Index(self.tree_.predict(df)))]
+        )
 
 
 class RulesTreeRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]

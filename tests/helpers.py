@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from rulestree import check
+
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the reference tables in ../shared are absent")
@@ -17,7 +19,19 @@ WEATHER_TREE = {
         "Sunny": {"Windy": {"f": "yes", "t": "no"}},
     }
 }
-AWKWARD = ["salt, fine", "Baker's", "<3", "a|b", "50%_x", "=1+1", "Zürich 東", '<b>"x"</b>', "back\\slash", "two\nlines", "${x} #1 & [y]"]
+AWKWARD = [
+    "salt, fine",
+    "Baker's",
+    "<3",
+    "a|b",
+    "50%_x",
+    "=1+1",
+    "Zürich 東",
+    '<b>"x"</b>',
+    "back\\slash",
+    "two\nlines",
+    "${x} #1 & [y]",
+]
 
 
 def shared_json(name):
@@ -37,7 +51,9 @@ def shared_cases(names):
 def reference(name):
     about = REFERENCE[name]
     text = about["categorical"] + [about["target"]] * (about["task"] == "classification")
-    df = pd.read_csv(SHARED / f"reference/data/{name}.csv", keep_default_na=False, na_values=[""], dtype=dict.fromkeys(text, str))
+    df = pd.read_csv(
+        SHARED / f"reference/data/{name}.csv", keep_default_na=False, na_values=[""], dtype=dict.fromkeys(text, str)
+    )
     return df, about["target"]
 
 
@@ -68,7 +84,9 @@ def generated(seed, regression=False, gaps=None, rows=None):
         }
     )
     signal = (df["fine"] > 3) * 1.0 + (df["colour"] == "red") + df["few"] / 2 + random.normal(0, 0.6, rows)
-    df["y"] = signal.round(2) if regression else pd.cut(signal, int(random.integers(2, 5)), labels=False).map("c{}".format)
+    df["y"] = (
+        signal.round(2) if regression else pd.cut(signal, int(random.integers(2, 5)), labels=False).map("c{}".format)
+    )
     for name in ("few", "colour", "fine") if (seed % 2 if gaps is None else gaps) else ():
         df[name] = df[name].mask(random.random(rows) < 0.15)
     return df
@@ -96,3 +114,28 @@ def run_python(model, df):
     namespace = {}
     exec(model.to_python(), namespace)
     return [namespace["predict"](row) for row in df.to_dict("records")]
+
+
+def book_figures():
+    return shared_cases(
+        pytest.param((name, one), id=f"{name}-{i}") for name in BOOKS for i, one in enumerate(BOOKS[name]["figures"])
+    )
+
+
+def check_figure(name, figure, written):
+    """Judge `written` as one of a book's figures."""
+    df, target = textbook(name)
+    column = figure["column"]
+    if "known_only_in" in figure:
+        df = df.dropna(subset=figure["known_only_in"])
+    split = {kind: {column: figure[kind]} for kind in ("threshold", "subset") if kind in figure}
+    given = {figure["measure"]: written if column is None else {column: written}}
+    options = {"ignore": BOOKS[name]["ignore"], "categorical": BOOKS[name].get("categorical")}
+    if column in options["ignore"]:
+        del options["ignore"]
+    return check(df, target, figure["where"], **given, **split, **options).to_frame().iloc[0]
+
+
+def awkward_table():
+    """Every awkward text as a value and as a class, under awkward names."""
+    return pd.DataFrame({'<i>len</i> "cm" | $_%': AWKWARD, "=y'": AWKWARD[::-1]}), "=y'"

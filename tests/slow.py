@@ -54,7 +54,9 @@ def splits(rows, column, two_way):
         firsts = [list(group) for n in range(1, len(values)) for group in itertools.combinations(values, n)]
         groupings = [[group, [value for value in values if value not in group]] for group in firsts]
     for groups in groupings if len(values) > 1 else ():
-        yield {g[0] if len(g) == 1 else f"in {json.dumps(g)}": [row for row in rows if row[column] in g] for g in groups}
+        yield {
+            g[0] if len(g) == 1 else f"in {json.dumps(g)}": [row for row in rows if row[column] in g] for g in groups
+        }
 
 
 def best_of_each(rows, target, criterion, least=1, two_way=False):

@@ -50,7 +50,12 @@ def test_thresholds_are_clean_and_separate(values, dtype, threshold):
     df = pairs(values, "ny", dtype)
     tree = learn(df, "y")
     assert tree == {"x": {f"<={threshold}": "n", f">{threshold}": "y"}}
-    assert tree.predict(df).tolist() == run_python(tree, df) == [tree.predict(row) for row in df.to_dict("records")] == ["n", "y"]
+    assert (
+        tree.predict(df).tolist()
+        == run_python(tree, df)
+        == [tree.predict(row) for row in df.to_dict("records")]
+        == ["n", "y"]
+    )
     assert all(threshold in text for text in (tree.to_sql(), tree.to_python(), tree.to_svg(), str(tree.rules())))
 
 
@@ -68,7 +73,9 @@ def test_missing_values_can_be_the_signal():
 def test_identifiers_are_set_aside(weather):
     with pytest.warns(RulesTreeWarning, match="'Day'.*features="):
         assert learn(weather.assign(Day=range(1, 15))[["Day", *weather.columns]], "Play") == WEATHER_TREE
-    named = weather.assign(customer_id=np.argsort(np.argsort(weather["Play"].to_numpy())), Name=[f"D{i}" for i in range(14)])
+    named = weather.assign(
+        customer_id=np.argsort(np.argsort(weather["Play"].to_numpy())), Name=[f"D{i}" for i in range(14)]
+    )
     assert learn(named, "Play") == WEATHER_TREE
     assert "customer_id and Name" in learn(named, "Play").to_text()
     assert list(learn(named, "Play", features=["Name", "Outlook"])) == ["Name"]
@@ -91,7 +98,13 @@ def test_type_drift_is_matched_or_refused():
         assert tree.predict(pairs(values, "..")).tolist() == run_python(tree, pairs(values, "..")) == ["a", "b"]
     assert learn(pairs([True, False, False], "abb"), "y").predict({"x": "TRUE"}) == "a"
     assert learn(pairs([1.5, 2.5], "ab"), "y").predict({"x": "2.5"}) == "b"
-    for learned, given in [(["f", "t"], True), ([1.5, 2.5], "warm"), (["7", "007"], 7), ([1, 2], pd.Timestamp(0)), ([True, False], "t")]:
+    for learned, given in [
+        (["f", "t"], True),
+        ([1.5, 2.5], "warm"),
+        (["7", "007"], 7),
+        ([1, 2], pd.Timestamp(0)),
+        ([True, False], "t"),
+    ]:
         with pytest.raises(ValueError, match="'x'"):
             learn(pairs(learned, "ab"), "y").predict({"x": given})
 
@@ -100,10 +113,19 @@ def test_dates_in_any_unit_and_zone():
     days = pd.Series(pd.to_datetime(["2024-01-01", "2024-01-03"]))
     tree = learn(pairs(days.astype("datetime64[s]"), "ny"), "y")
     assert tree == {"x": {"<=2024-01-02": "n", ">2024-01-02": "y"}}
-    for same in (days.astype("datetime64[ns]"), days.dt.date, days.astype("timestamp[ms][pyarrow]"), days.dt.to_period("D")):
+    for same in (
+        days.astype("datetime64[ns]"),
+        days.dt.date,
+        days.astype("timestamp[ms][pyarrow]"),
+        days.dt.to_period("D"),
+    ):
         assert learn(pairs(same, "ny"), "y") == tree
         assert tree.predict(pairs(same, "ny")).tolist() == ["n", "y"]
-    assert tree.predict({"x": pd.Timestamp("2024-01-02") + pd.Timedelta(1, "ns")}) == tree.predict({"x": "9999-12-31"}) == "y"
+    assert (
+        tree.predict({"x": pd.Timestamp("2024-01-02") + pd.Timedelta(1, "ns")})
+        == tree.predict({"x": "9999-12-31"})
+        == "y"
+    )
     zoned = learn(pairs(days.dt.tz_localize("Europe/Paris"), "ny"), "y")
     assert list(zoned["x"]) == ["<=2024-01-02T00:00:00+01:00", ">2024-01-02T00:00:00+01:00"]
     tokyo = pairs(pd.to_datetime(["2024-01-02 08:00", "2024-01-02 08:01"]).tz_localize("Asia/Tokyo"), "ny")
@@ -134,13 +156,24 @@ def test_values_that_look_like_tests_or_gaps():
     df = pairs(["<=5", ">5", "None", "NA", "missing", None], "abcdef")
     tree = learn(df, "y")
     assert tree.predict(df).tolist() == list("abcdef")
-    assert {rule.test for rule in tree.rules()} == {'x = "<=5"', 'x = ">5"', "x = None", "x = NA", 'x = "missing"', "x is missing"}
+    assert {rule.test for rule in tree.rules()} == {
+        'x = "<=5"',
+        'x = ">5"',
+        "x = None",
+        "x = NA",
+        'x = "missing"',
+        "x is missing",
+    }
 
 
 @pytest.mark.parametrize("labels", [[0, 1], [False, True], ["", "a"], [0, "a"]])
 def test_labels_keep_their_type(labels):
     tree = learn(pairs([1, 2], labels), "y")
-    for found in (list(tree["x"].values()), tree.predict(pairs([1, 2], labels)).tolist(), [tree.predict({"x": x}) for x in (1, 2)]):
+    for found in (
+        list(tree["x"].values()),
+        tree.predict(pairs([1, 2], labels)).tolist(),
+        [tree.predict({"x": x}) for x in (1, 2)],
+    ):
         assert [(type(label), label) for label in found] == [(type(label), label) for label in labels]
 
 
@@ -169,23 +202,46 @@ def test_pandas_types(weather, convert):
 
 def test_nullable_mixed_and_declared_order():
     assert learn(pairs([True, False, None], "abc", "boolean"), "y") == {"x": {False: "b", True: "a", None: "c"}}
-    assert learn(pairs([1, 2, None], "abc", "Int64"), "y") == learn(pairs([1, 2.0, pd.NaT], "abc", object), "y") == {"x": {"<=1.5": "a", ">1.5": "b", None: "c"}}
+    assert (
+        learn(pairs([1, 2, None], "abc", "Int64"), "y")
+        == learn(pairs([1, 2.0, pd.NaT], "abc", object), "y")
+        == {"x": {"<=1.5": "a", ">1.5": "b", None: "c"}}
+    )
     assert list(learn(pairs(["b", 2, 1.5], "abc", object), "y")["x"]) == [1.5, 2, "b"]
-    assert list(learn(pairs(["high", "low"], "ab", pd.CategoricalDtype(["low", "mid", "high"])), "y")["x"]) == ["low", "high"]
+    assert list(learn(pairs(["high", "low"], "ab", pd.CategoricalDtype(["low", "mid", "high"])), "y")["x"]) == [
+        "low",
+        "high",
+    ]
     binned = pairs(pd.cut([1, 9], [0, 5, 10]), "ab")
     assert learn(binned, "y").predict(binned).tolist() == run_python(learn(binned, "y"), binned) == ["a", "b"]
 
 
 @pytest.mark.parametrize("algorithm", ["auto", "c4.5", "cart"])
 @pytest.mark.parametrize(
-    "df", [pairs([1], "a"), pairs([1, 2], "aa"), pairs([1, 1], "ba"), pairs([None, None], "ab"), pairs([np.nan] * 2, "ab"), pairs([1, 1], "ab")[["y"]]]
+    "df",
+    [
+        pairs([1], "a"),
+        pairs([1, 2], "aa"),
+        pairs([1, 1], "ba"),
+        pairs([None, None], "ab"),
+        pairs([np.nan] * 2, "ab"),
+        pairs([1, 1], "ab")[["y"]],
+    ],
 )
 def test_no_split(df, algorithm, tmp_path):
     tree = learn(df, "y", algorithm=algorithm)
     assert (tree, tree.depth, len(tree.rules()), len(learn_rules(df, "y"))) == ({"y": "a"}, 0, 1, 0)
     assert sqlite3.connect(":memory:").execute(f"SELECT {tree.to_sql()}").fetchone() == ("a",)
     assert set(run_python(tree, df)) == {"a"}
-    texts = [tree.to_text(), tree.to_svg(), tree.to_dot(), tree.to_mermaid(), tree.to_latex(), tree.explain({}), str(tree.working(full=True))]
+    texts = [
+        tree.to_text(),
+        tree.to_svg(),
+        tree.to_dot(),
+        tree.to_mermaid(),
+        tree.to_latex(),
+        tree.explain({}),
+        str(tree.working(full=True)),
+    ]
     assert all("a" in text and "-0.0" not in text for text in texts)
     assert str(gain_table(df, "y").entropy) in ("0.0", "1.0")
     for suffix in ("html", "md", "xlsx", "docx"):
@@ -201,7 +257,11 @@ def test_a_deep_tree(tmp_path):
         assert model.score(df) == 1
     database = sqlite3.connect(":memory:")
     df[::50].to_sql("t", database)
-    assert [label for (label,) in database.execute(f"SELECT {tree.to_sql()} FROM t")] == run_python(tree, df[::50]) == ["a"] * 60
+    assert (
+        [label for (label,) in database.execute(f"SELECT {tree.to_sql()} FROM t")]
+        == run_python(tree, df[::50])
+        == ["a"] * 60
+    )
     assert "2999" in tree.explain({"x": 2999})
 
 
@@ -238,7 +298,9 @@ def test_rows_without_a_target_are_counted(weather):
     assert caught[0].filename == __file__
 
 
-@pytest.mark.parametrize(("distinct", "rows", "task"), [(6, 10, "regression"), (6, 12, "classification"), (21, 100, "regression")])
+@pytest.mark.parametrize(
+    ("distinct", "rows", "task"), [(6, 10, "regression"), (6, 12, "classification"), (21, 100, "regression")]
+)
 def test_whole_numbers_could_be_either_task(distinct, rows, task):
     with pytest.warns(RulesTreeWarning, match=f"taken as {task}.*task="):
         assert task in learn(pairs(np.arange(rows) % distinct / 2, np.arange(rows) % distinct), "y").to_text()

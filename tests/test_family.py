@@ -4,7 +4,18 @@ import numpy as np
 import pandas as pd
 import pytest
 import slow
-from helpers import BOOKS, CLASSIFICATION, generated, needs_shared, pairs, reference, reference_folds, shared_cases, shared_json, textbook
+from helpers import (
+    BOOKS,
+    CLASSIFICATION,
+    generated,
+    needs_shared,
+    pairs,
+    reference,
+    reference_folds,
+    shared_cases,
+    shared_json,
+    textbook,
+)
 
 from rulestree import RulesTreeWarning, evaluate, gain_table, learn, learn_rules
 from rulestree.measures import pessimistic_errors
@@ -19,9 +30,13 @@ def assert_like_j48(ours, theirs, df):
         ((column, branches),) = ours.items()
         their_branches = theirs[column]
         if df[column].dtype.kind in "if":
-            mine, weka = (float(next(key for key in keys if key.startswith("<="))[2:]) for keys in (branches, their_branches))
+            mine, weka = (
+                float(next(key for key in keys if key.startswith("<="))[2:]) for keys in (branches, their_branches)
+            )
             assert df[column][df[column] <= mine].max() == pytest.approx(weka, abs=2e-6)  # Its file keeps six decimals.
-            their_branches = {key: next(sub for other, sub in their_branches.items() if other[0] == key[0]) for key in branches}
+            their_branches = {
+                key: next(sub for other, sub in their_branches.items() if other[0] == key[0]) for key in branches
+            }
         for key, subtree in branches.items():
             assert_like_j48(subtree, their_branches[key], df)
 
@@ -33,7 +48,9 @@ def test_c45_equals_j48(name, kind):
     weka = shared_json(f"reference/j48/{name}.json")[kind]
     if name == "glass":  # J48 takes values 0.00001 apart as one. That decides one node, where these are the values.
         assert learn(df, target, algorithm="c4.5").n_leaves == 26
-        df = df.replace({"RI": {1.51592: 1.51593, 1.51594: 1.51593, 1.51662: 1.51663, 1.51673: 1.51674, 1.51689: 1.5169}})
+        df = df.replace(
+            {"RI": {1.51592: 1.51593, 1.51594: 1.51593, 1.51662: 1.51663, 1.51673: 1.51674, 1.51689: 1.5169}}
+        )
     tree = learn(df, target, algorithm="c4.5", prune=kind == "pruned")
     assert tree.n_leaves == weka["nonempty_leaves"]
     assert_like_j48(tree, weka["tree"], df)
@@ -42,7 +59,9 @@ def test_c45_equals_j48(name, kind):
 
 def test_pessimistic_errors_match_quinlans_example():
     # C4.5 (1993), chapter 4: U(0, 6) = 0.206, U(0, 9) = 0.143, U(0, 1) = 0.750.
-    assert pessimistic_errors(np.array([6.0, 9, 1]), np.zeros(3)) / [6, 9, 1] == pytest.approx([0.206, 0.143, 0.750], abs=5e-4)
+    assert pessimistic_errors(np.array([6.0, 9, 1]), np.zeros(3)) / [6, 9, 1] == pytest.approx(
+        [0.206, 0.143, 0.750], abs=5e-4
+    )
 
 
 def test_c45_sends_a_missing_value_down_the_heaviest_branch():
@@ -53,7 +72,9 @@ def test_c45_sends_a_missing_value_down_the_heaviest_branch():
 
 
 def test_tiny_values_are_not_merged():
-    assert learn(pairs(np.arange(20) * 1e-9, "n" * 10 + "y" * 10), "y", algorithm="c4.5") == {"x": {"<=9.5e-09": "n", ">9.5e-09": "y"}}
+    assert learn(pairs(np.arange(20) * 1e-9, "n" * 10 + "y" * 10), "y", algorithm="c4.5") == {
+        "x": {"<=9.5e-09": "n", ">9.5e-09": "y"}
+    }
 
 
 @needs_shared
@@ -93,7 +114,9 @@ def test_cart_finds_the_best_two_way_split_of_every_column(seed):
     criterion, least = ["gini", "gain", "variance", "chi_square"][seed // 2 % 4], 1 + 4 * (seed % 3 == 0)
     df = generated(seed, regression=criterion == "variance", rows=70)
     table = gain_table(df, "y", algorithm="cart", criterion=criterion, min_samples_leaf=least)
-    name, unit = {"gini": ("gini_reduction", 1), "gain": ("gain", 1), "chi_square": ("chi_square", 70)}.get(criterion) or ("variance_reduction", table.variance)
+    name, unit = {"gini": ("gini_reduction", 1), "gain": ("gain", 1), "chi_square": ("chi_square", 70)}.get(
+        criterion
+    ) or ("variance_reduction", table.variance)
     for gain, column, _ in slow.best_of_each(slow.records(df), "y", criterion, least, two_way=True):
         assert table.to_frame().loc[column, name] / unit == pytest.approx(gain)
 
@@ -112,7 +135,9 @@ def test_sayads_regression_tree():
     book = BOOKS["sayad_hours_played"]["tree"]["Outlook"]
     assert tree["Outlook"]["Overcast"] == 46.25
     assert tree["Outlook"]["Rainy"] == book["Rainy"]
-    assert {str(key): round(mean, 1) for key, mean in tree["Outlook"]["Sunny"]["Windy"].items()} == book["Sunny"]["Windy"]
+    assert {str(key): round(mean, 1) for key, mean in tree["Outlook"]["Sunny"]["Windy"].items()} == book["Sunny"][
+        "Windy"
+    ]
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
@@ -139,7 +164,11 @@ def test_default_regression_beats_the_full_tree():
 
 
 @pytest.mark.filterwarnings("ignore:No split")
-@pytest.mark.parametrize("options", [{"algorithm": name} for name in ALGORITHMS] + [{"splitter": "random", "random_state": 1}, {"splitter": "diagonal"}])
+@pytest.mark.parametrize(
+    "options",
+    [{"algorithm": name} for name in ALGORITHMS]
+    + [{"splitter": "random", "random_state": 1}, {"splitter": "diagonal"}],
+)
 @pytest.mark.parametrize("seed", range(6))
 def test_weights_are_repeated_rows_and_order_is_nothing(options, seed):
     df = generated(seed, regression=seed > 3, rows=60)
@@ -147,14 +176,20 @@ def test_weights_are_repeated_rows_and_order_is_nothing(options, seed):
     repeated = df.loc[df.index.repeat(counts)]
     tree = learn(repeated, "y", **options)
     grouped = repeated.groupby(list(df.columns), dropna=False).size().reset_index(name="n")
-    for other in (learn(df, "y", weights=counts, **options), learn(grouped, "y", weights="n", **options), learn(repeated.sample(frac=1, random_state=0), "y", **options)):
+    for other in (
+        learn(df, "y", weights=counts, **options),
+        learn(grouped, "y", weights="n", **options),
+        learn(repeated.sample(frac=1, random_state=0), "y", **options),
+    ):
         assert other == tree if options.get("algorithm") != "c4.5" else slow.rounded(other) == slow.rounded(tree)
         assert other.to_text() == tree.to_text()
 
 
 def test_weights_that_are_shares(penguins):
     assert learn(penguins, "species", weights=np.full(344, 1 / 344)) == learn(penguins, "species")
-    assert str(learn_rules(penguins, "species", weights=[2] * 344)) == str(learn_rules(pd.concat([penguins] * 2), "species"))
+    assert str(learn_rules(penguins, "species", weights=[2] * 344)) == str(
+        learn_rules(pd.concat([penguins] * 2), "species")
+    )
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
@@ -169,4 +204,6 @@ def test_importances_match_scikit_learn():
 
     df = generated(2, rows=160)[["few", "fine", "wide", "y"]]
     peer = DecisionTreeClassifier(max_depth=2).fit(df.drop(columns="y"), df["y"])
-    assert learn(df, "y", algorithm="cart", max_depth=2).importances()[["few", "fine", "wide"]].tolist() == pytest.approx(peer.feature_importances_)
+    assert learn(df, "y", algorithm="cart", max_depth=2).importances()[
+        ["few", "fine", "wide"]
+    ].tolist() == pytest.approx(peer.feature_importances_)

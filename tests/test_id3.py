@@ -7,7 +7,17 @@ import numpy as np
 import pandas as pd
 import pytest
 import slow
-from helpers import BOOKS, CLASSIFICATION, WEATHER_TREE, generated, pairs, reference, shared_cases, shared_json, textbook
+from helpers import (
+    BOOKS,
+    CLASSIFICATION,
+    WEATHER_TREE,
+    generated,
+    pairs,
+    reference,
+    shared_cases,
+    shared_json,
+    textbook,
+)
 
 from rulestree import Tree, gain_table, learn, load_dataset
 from rulestree.loading import catalogue
@@ -16,7 +26,11 @@ from rulestree.loading import catalogue
 def test_the_defining_example(weather):
     tree = learn(weather, target="Play")
     assert tree == WEATHER_TREE
-    assert (str(tree), pprint.pformat(tree), json.dumps(tree)) == (str(WEATHER_TREE), pprint.pformat(WEATHER_TREE), json.dumps(WEATHER_TREE))
+    assert (str(tree), pprint.pformat(tree), json.dumps(tree)) == (
+        str(WEATHER_TREE),
+        pprint.pformat(WEATHER_TREE),
+        json.dumps(WEATHER_TREE),
+    )
     assert (tree.score(weather), tree.depth, tree.n_leaves) == (1.0, 2, 5)
     assert tree.predict({"Outlook": "Rainy", "Temp": 35.5, "Humidity": "Normal", "Windy": "t"}) == "no"
     assert "Temp ties with Humidity" in tree.to_text()
@@ -71,22 +85,35 @@ def assert_same_but_for_ties(ours, theirs, df, target, where, **options):
     if column != their_column:
         assert their_column in gain_table(df, target, where, **options).tied
         return
-    their_branches = {key.lower().replace("<= 75", "<=77.5").replace("> 75", ">77.5"): sub for key, sub in their_branches.items()}
+    their_branches = {
+        key.lower().replace("<= 75", "<=77.5").replace("> 75", ">77.5"): sub for key, sub in their_branches.items()
+    }
     for key, subtree in branches.items():
-        assert_same_but_for_ties(subtree, their_branches[str(key).lower()], df, target, {**where, column: key}, **options)
+        assert_same_but_for_ties(
+            subtree, their_branches[str(key).lower()], df, target, {**where, column: key}, **options
+        )
 
 
 @pytest.mark.parametrize("name", shared_cases(CLASSIFICATION))
 def test_reference_tables(name):
     df, target = reference(name)
     tree = learn(df, target, algorithm="id3")
-    best_possible = df.groupby(list(df.columns.drop(target)), dropna=False)[target].agg(lambda y: y.value_counts().max()).sum() if len(df) < 1400 else len(df)
+    best_possible = (
+        df.groupby(list(df.columns.drop(target)), dropna=False)[target].agg(lambda y: y.value_counts().max()).sum()
+        if len(df) < 1400
+        else len(df)
+    )
     assert (tree.predict(df) == df[target]).sum() == best_possible
     if weka := shared_json(f"reference/j48/{name}.json").get("id3"):
         assert_same_but_for_ties(tree, weka["tree"], df, target, {})
 
 
-@pytest.mark.parametrize("name", shared_cases(n for n, book in BOOKS.items() if book["tree"] and book.get("tree_is_greedy", True) and "stop" not in book))
+@pytest.mark.parametrize(
+    "name",
+    shared_cases(
+        n for n, book in BOOKS.items() if book["tree"] and book.get("tree_is_greedy", True) and "stop" not in book
+    ),
+)
 @pytest.mark.filterwarnings("ignore:Set aside")
 def test_the_books_trees(name):
     df, target = textbook(name)
@@ -97,8 +124,20 @@ def test_the_books_trees(name):
 def test_rules_merge_bounds_and_count_rows():
     df = pairs([10, 30, 30, 50], "nyyn").rename(columns={"x": "Temp"})
     rules = learn(df, "y").rules()
-    assert [str(rule) for rule in rules] == ["IF Temp <= 20 THEN y = n", "IF 20 < Temp <= 40 THEN y = y", "IF Temp > 40 THEN y = n"]
-    assert rules.to_frame().iloc[1].to_dict() == {"if": "20 < Temp <= 40", "then": "y", "covered": 2, "correct": 2, "support": 0.5, "confidence": 1.0, "lift": 2.0}
+    assert [str(rule) for rule in rules] == [
+        "IF Temp <= 20 THEN y = n",
+        "IF 20 < Temp <= 40 THEN y = y",
+        "IF Temp > 40 THEN y = n",
+    ]
+    assert rules.to_frame().iloc[1].to_dict() == {
+        "if": "20 < Temp <= 40",
+        "then": "y",
+        "covered": 2,
+        "correct": 2,
+        "support": 0.5,
+        "confidence": 1.0,
+        "lift": 2.0,
+    }
 
 
 def test_probabilities_are_the_leaf_shares(weather):
@@ -134,7 +173,13 @@ def test_a_tree_survives_its_dict(algorithm, seed):
 
 @pytest.mark.parametrize(
     ("nested", "message"),
-    [({}, "one column"), ({"a": {}}, "dict of branches"), ({"a": {"x": None}}, "leaf"), ({"a": {"< 8": "n", "> 8": "y"}}, "'<=8'"), ({"a": {"x": "n", 'in ["x", "z"]': "y"}}, "overlap")],
+    [
+        ({}, "one column"),
+        ({"a": {}}, "dict of branches"),
+        ({"a": {"x": None}}, "leaf"),
+        ({"a": {"< 8": "n", "> 8": "y"}}, "'<=8'"),
+        ({"a": {"x": "n", 'in ["x", "z"]': "y"}}, "overlap"),
+    ],
 )
 def test_a_malformed_dict_is_refused(nested, message):
     with pytest.raises(ValueError, match=message):

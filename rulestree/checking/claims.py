@@ -124,8 +124,12 @@ class Answers:
         if not isinstance(table, pd.DataFrame):
             raise TypeError(f"table= takes a DataFrame, not a {type(table).__name__}; see rulestree.read_table")
         known = {squeezed(word): name for name, others in SPELLINGS.items() for word in (name, *others.split())}
-        if "column" not in (known.get(squeezed(heading)) for heading in table.columns) and not pd.api.types.is_integer_dtype(table.index):
-            names = [known.get(squeezed(name)) or ("column", "branch")[min(i, 1)] for i, name in enumerate(table.index.names)]
+        if "column" not in (
+            known.get(squeezed(heading)) for heading in table.columns
+        ) and not pd.api.types.is_integer_dtype(table.index):
+            names = [
+                known.get(squeezed(name)) or ("column", "branch")[min(i, 1)] for i, name in enumerate(table.index.names)
+            ]
             table = table.rename_axis(names).reset_index()
         labels = {quoted(label).casefold(): ("count", label) for label in classes}
         self.unread, self.meanings = [], []
@@ -135,21 +139,39 @@ class Answers:
                 meaning = labels[str(heading).strip().casefold()]  # type: ignore[assignment]
             if meaning is None and place == 0 and not any(known.get(squeezed(h)) == "column" for h in table.columns):
                 meaning = "column"
-            self.unread += [str(heading)] * (meaning is None and not str(heading).startswith("Unnamed") and table.iloc[:, place].notna().any())
+            if meaning is None and not str(heading).startswith("Unnamed") and table.iloc[:, place].notna().any():
+                self.unread.append(str(heading))
             self.meanings.append(meaning)
         self.rows: list[dict[Any, Any]] = []
         above: dict[Any, Any] = {}
         for cells in table.astype(object).to_numpy():
             row = {meaning: cell for meaning, cell in zip(self.meanings, cells) if meaning and not _is_empty(cell)}
-            inherited = {name: cell for name, cell in above.items() if name == "node" or (name == "column" and "branch" in row)}
+            inherited = {
+                name: cell for name, cell in above.items() if name == "node" or (name == "column" and "branch" in row)
+            }
             if row:
                 self.rows.append(above := inherited | row)
 
     def claims(self, rows: list[dict[Any, Any]], target: Hashable, columns: Mapping[str, Hashable]) -> Iterator[Claim]:
         for row in rows:
             name = str(row.get("column", ALL_ROWS)).strip().casefold()
-            whole = name not in columns and squeezed(name) in ("allrows", "all", "total", "node", "root", "s", "d", squeezed(target))
-            column = None if whole else row["column"] if row["column"] in columns.values() else columns.get(name, row["column"])
+            whole = name not in columns and squeezed(name) in (
+                "allrows",
+                "all",
+                "total",
+                "node",
+                "root",
+                "s",
+                "d",
+                squeezed(target),
+            )
+            column = (
+                None
+                if whole
+                else row["column"]
+                if row["column"] in columns.values()
+                else columns.get(name, row["column"])
+            )
             branch = NO_BRANCH if whole else plain(row["branch"]) if "branch" in row else NO_BRANCH
             for meaning, cell in row.items():
                 if meaning in ("node", "column", "branch", "threshold"):
@@ -157,7 +179,9 @@ class Answers:
                 try:
                     given = Given.of(cell)
                 except ValueError as error:
-                    raise ValueError(f"In the table, the {meaning} of {row.get('column', 'the node')}: {error}") from None
+                    raise ValueError(
+                        f"In the table, the {meaning} of {row.get('column', 'the node')}: {error}"
+                    ) from None
                 measure, label = meaning if isinstance(meaning, tuple) else (meaning, None)
                 if measure in ("count", "rows", "weight", "mean"):
                     if whole or branch is not NO_BRANCH:
@@ -167,10 +191,14 @@ class Answers:
                     of_branch = measure == "entropy" or filled > 1 or f"weighted {measure}" in self.meanings
                     yield Claim(measure, column, branch if of_branch else NO_BRANCH, given)
                 elif whole:
-                    raise ValueError(f"The table has a {measure} that belongs to no column; name one under a heading 'Column'")
+                    raise ValueError(
+                        f"The table has a {measure} that belongs to no column; name one under a heading 'Column'"
+                    )
                 else:
                     yield Claim(measure.removeprefix("weighted "), column, NO_BRANCH, given)
 
     def nothing_read(self) -> str:
         usual = listed(["Column", "Branch", "Entropy", "Remainder", "Gain"])
-        return f"The table has no figures under a known heading (such as {usual})" + (f"; it has {listed(self.unread)}" if self.unread else "")
+        return f"The table has no figures under a known heading (such as {usual})" + (
+            f"; it has {listed(self.unread)}" if self.unread else ""
+        )

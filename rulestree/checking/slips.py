@@ -35,49 +35,95 @@ def plain_slips(key: Key, case: Case, root: Case | None, given: Given, own: dict
         return Arithmetic(case, way, figures).figure(*key)
 
     exact = value(Way(), {})
-    yield Slip("natural_log", value(Way(base=math.e), {}), "Yours is what the natural logarithm gives: use log2, which is ln / ln 2.")
+    yield Slip(
+        "natural_log",
+        value(Way(base=math.e), {}),
+        "Yours is what the natural logarithm gives: use log2, which is ln / ln 2.",
+    )
     yield Slip("log10", value(Way(base=10), {}), "Yours is what log10 gives: use log2, which is log10 / log10 2.")
     advice = "A sign is lost or reversed: this figure is never negative, and each -p log2 p is positive."
     yield Slip("sign", -exact, advice)
     if branch is None and measure in FALL:
-        before, after = (Arithmetic(case, own=own).step(*part) for part in ((AFTER[FALL[measure]], NODE), (FALL[measure], None)))
+        before, after = (
+            Arithmetic(case, own=own).step(*part) for part in ((AFTER[FALL[measure]], NODE), (FALL[measure], None))
+        )
         name = HEADINGS[FALL[measure]]
-        yield Slip("remainder_as_gain", after, f"Yours is the {name[0].lower() + name[1:]}: subtract it from the node's own {fixed(before, 3)}.")
+        yield Slip(
+            "remainder_as_gain",
+            after,
+            f"Yours is the {name[0].lower() + name[1:]}: subtract it from the node's own {fixed(before, 3)}.",
+        )
         yield Slip("sign", before + after, f"Yours adds the {name[0].lower() + name[1:]}: subtract it.")
     if branch is None and measure == "remainder":
         yield Slip("remainder_as_gain", Arithmetic(case).figure("gain"), "Yours is the gain: the two are swapped.")
     sizes = [case.size(group) for group in case.branches]
     weights = chain([fraction(size, sum(sizes)) for size in sizes], ", ")
     for figures in (own, {}):
-        yield Slip("unweighted_mean", value(Way(unweighted=True), figures), f"Yours is what an unweighted mean of the branches gives: weigh them {weights}.")
+        yield Slip(
+            "unweighted_mean",
+            value(Way(unweighted=True), figures),
+            f"Yours is what an unweighted mean of the branches gives: weigh them {weights}.",
+        )
     if root and branch in (None, NODE):
-        kind = measure if branch == NODE else "entropy" if measure == "gain_ratio" else AFTER[FALL[measure]] if measure in FALL else None
+        kind = (
+            measure
+            if branch == NODE
+            else "entropy"
+            if measure == "gain_ratio"
+            else AFTER[FALL[measure]]
+            if measure in FALL
+            else None
+        )
         if kind:
             whole = Arithmetic(root).figure(kind, NODE)
-            advice = f"Yours uses the whole table's {kind}, {fixed(whole, 3)}: below the root, use only this node's rows."
+            advice = (
+                f"Yours uses the whole table's {kind}, {fixed(whole, 3)}: below the root, use only this node's rows."
+            )
             for start in (whole, round(whole, given.decimals)):
-                yield Slip("root_entropy", start if branch == NODE else value(Way(), own | {(kind, NODE): start}), advice)
+                yield Slip(
+                    "root_entropy", start if branch == NODE else value(Way(), own | {(kind, NODE): start}), advice
+                )
     if case.regression:
-        yield Slip("sample_sd", value(Way(sample=True), {}), "Yours divides by n - 1, as pandas' std() does: divide by n (ddof=0).")
+        yield Slip(
+            "sample_sd",
+            value(Way(sample=True), {}),
+            "Yours divides by n - 1, as pandas' std() does: divide by n (ddof=0).",
+        )
     digits = fixed(exact, given.decimals)
     for i in range(len(digits) - 1):
         if digits[i : i + 2].isdigit():
-            yield Slip("swapped_digits", float(digits[:i] + digits[i + 1] + digits[i] + digits[i + 2 :]), "Two digits are swapped.")
+            yield Slip(
+                "swapped_digits",
+                float(digits[:i] + digits[i + 1] + digits[i] + digits[i + 2 :]),
+                "Two digits are swapped.",
+            )
 
 
 def miscounts(key: Key, case: Case) -> Iterator[Slip]:
     """One row too many or too few, or counted in the wrong class or the wrong branch."""
     groups = [case.node] if key[1] == NODE else list(case.branches)
-    cells = [(b, c) for b in range(len(groups)) for c, total in enumerate(case.node) if total and key[1] in (None, NODE, b)]
+    cells = [
+        (b, c) for b in range(len(groups)) for c, total in enumerate(case.node) if total and key[1] in (None, NODE, b)
+    ]
     if case.regression or len(cells) > 40:
         return
     changes = [{a: -1, b: 1} for a, b in itertools.permutations(cells, 2) if a[0] == b[0] or a[1] == b[1]]
     for change in changes + [{cell: step} for cell in cells for step in (-1, 1)]:
-        altered = [tuple(count + change.get((b, c), 0) for c, count in enumerate(group)) for b, group in enumerate(groups)]
+        altered = [
+            tuple(count + change.get((b, c), 0) for c, count in enumerate(group)) for b, group in enumerate(groups)
+        ]
         if all(min(group) >= 0 and sum(group) > 0 for group in altered):
             other = case._replace(node=altered[0]) if key[1] == NODE else case._replace(branches=tuple(altered))
-            story = " and ".join(f"{_counts(new, case)} in place of {_counts(old, case)}" for old, new in zip(groups, altered) if old != new)
-            yield Slip("miscount", Arithmetic(other).figure(*key), f"Yours is what class counts of {story} give: count those rows again.")
+            story = " and ".join(
+                f"{_counts(new, case)} in place of {_counts(old, case)}"
+                for old, new in zip(groups, altered)
+                if old != new
+            )
+            yield Slip(
+                "miscount",
+                Arithmetic(other).figure(*key),
+                f"Yours is what class counts of {story} give: count those rows again.",
+            )
 
 
 def _counts(group: Group, case: Case) -> str:

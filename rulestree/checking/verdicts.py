@@ -21,7 +21,18 @@ from .claims import Answers, Claim, from_keywords
 from .judge import CRITERION_OF, Finding, Judge
 from .trees import judge_tree
 
-FIGURES = ("entropy", "branch_entropy", "remainder", "gain", "split_info", "gain_ratio", "gini", "chi_square", "sd", "sdr")
+FIGURES = (
+    "entropy",
+    "branch_entropy",
+    "remainder",
+    "gain",
+    "split_info",
+    "gain_ratio",
+    "gini",
+    "chi_square",
+    "sd",
+    "sdr",
+)
 ByColumn = Mapping[Any, Any] | None
 
 
@@ -104,7 +115,9 @@ def check(
     return Check(place, findings, unread)
 
 
-def _add_table(study: Study, place: Place, table: pd.DataFrame, work: dict[str, tuple[list[Claim], dict[Any, Any]]]) -> list[str]:
+def _add_table(
+    study: Study, place: Place, table: pd.DataFrame, work: dict[str, tuple[list[Claim], dict[Any, Any]]]
+) -> list[str]:
     """Add the table's figures to each node's, and give the headings that were not read."""
     target = place.origin.target
     answers, count = Answers(table, target.values), 0
@@ -117,7 +130,9 @@ def _add_table(study: Study, place: Place, table: pd.DataFrame, work: dict[str, 
         count += len(found)
         for row in rows:
             if "threshold" in row and "column" in row:
-                thresholds.setdefault(columns.get(str(row["column"]).strip().casefold(), row["column"]), row["threshold"])
+                thresholds.setdefault(
+                    columns.get(str(row["column"]).strip().casefold(), row["column"]), row["threshold"]
+                )
     if not count:
         raise ValueError(answers.nothing_read())
     return answers.unread
@@ -139,7 +154,9 @@ class Check(Printable):
     """A verdict on each figure: right, rounding or wrong."""
 
     def __init__(self, place: Place, findings: list[Finding], unread: list[str]) -> None:
-        self._heading = f"{name_of(place.origin.target)}{', under ' + place.title if place.path else ''}: {place.origin.method()}"
+        self._heading = (
+            f"{name_of(place.origin.target)}{', under ' + place.title if place.path else ''}: {place.origin.method()}"
+        )
         self._findings, self._unread = findings, unread
 
     @property
@@ -150,14 +167,19 @@ class Check(Printable):
     def to_frame(self) -> pd.DataFrame:
         """A row for each figure: measure, column, branch, given, exact, verdict, cause and message."""
         frame = pd.DataFrame(self._findings, columns=list(Finding._fields), dtype=object)
-        return frame.astype({name: float for name in ("given", "exact") if all(isinstance(value, float) for value in frame[name])})
+        return frame.astype(
+            {name: float for name in ("given", "exact") if all(isinstance(value, float) for value in frame[name])}
+        )
 
     def _document(self) -> Document:
         verdicts = [finding.verdict for finding in self._findings]
-        tally = ", ".join(f"{verdicts.count(word)} {word}" for word in ("right", "rounding", "wrong") if word in verdicts)
+        tally = ", ".join(
+            f"{verdicts.count(word)} {word}" for word in ("right", "rounding", "wrong") if word in verdicts
+        )
         return [
             Paragraph(self._heading),
             Grid(["Verdict", ""], [[finding.verdict, finding.message] for finding in self._findings], prose=1),
-            *[Paragraph(f"Not checked, because the heading is not known: {listed(self._unread)}.")] * bool(self._unread),
+            *[Paragraph(f"Not checked, because the heading is not known: {listed(self._unread)}.")]
+            * bool(self._unread),
             Paragraph(f"{tally}." + " Nothing is wrong." * self.ok),
         ]

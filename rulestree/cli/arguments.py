@@ -13,13 +13,22 @@ EXAMPLES = {
     "gains": ("show the working of one node, or of the whole tree", "gains weather --where Outlook=Rainy --full"),
     "check": ("check a hand-computed table; exit 1 if a figure is wrong", "check weather.csv answers.csv"),
     "evaluate": ("cross-validate a tree or a rule list", "evaluate penguins --folds 5"),
-    "predict": ("write a table's rows with a saved model's predictions", "predict model.json new.csv --output answered.csv"),
+    "predict": (
+        "write a table's rows with a saved model's predictions",
+        "predict model.json new.csv --output answered.csv",
+    ),
     "report": ("write a report as .html, .md, .xlsx or .docx", "report penguins report.html"),
     "datasets": ("list the bundled tables, or print one as CSV", "datasets weather"),
 }
 TABLES = ("text", "markdown", "html", "latex", "csv", "excel")
 MODELS = (*TABLES, "sql", "python")
-FORMATS = {"learn": (*MODELS, "json", "svg", "dot", "mermaid"), "rules": MODELS, "gains": TABLES, "check": TABLES, "evaluate": TABLES}
+FORMATS = {
+    "learn": (*MODELS, "json", "svg", "dot", "mermaid"),
+    "rules": MODELS,
+    "gains": TABLES,
+    "check": TABLES,
+    "evaluate": TABLES,
+}
 COLUMNS: dict[str, Any] = {"action": "extend", "nargs": "+", "metavar": "COLUMN"}
 FOR_ANY_MODEL: dict[str, dict[str, Any]] = {
     "criterion": {"help": "gain, gain_ratio, gini, chi_square; for regression, sd or variance"},
@@ -52,15 +61,26 @@ class Parser(argparse.ArgumentParser):
 def parser() -> Parser:
     raw = argparse.RawDescriptionHelpFormatter
     examples = "\n".join(f"  rulestree {example}" for _, example in EXAMPLES.values())
-    top = Parser("rulestree", description="Decision trees, IF-THEN rules and their working.", epilog=f"examples:\n{examples}", formatter_class=raw)
+    top = Parser(
+        "rulestree",
+        description="Decision trees, IF-THEN rules and their working.",
+        epilog=f"examples:\n{examples}",
+        formatter_class=raw,
+    )
     top.add_argument("--version", action="version", version=f"rulestree {__version__}")
     commands = top.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, (purpose, example) in EXAMPLES.items():
-        command = commands.add_parser(name, help=purpose, description=purpose, epilog=f"example:\n  rulestree {example}", formatter_class=raw)
+        command = commands.add_parser(
+            name, help=purpose, description=purpose, epilog=f"example:\n  rulestree {example}", formatter_class=raw
+        )
         _add_own(name, command)
-        command.add_argument("-o", "--output", metavar="FILE", help="write here, not to standard output; the extension picks the format")
+        command.add_argument(
+            "-o", "--output", metavar="FILE", help="write here, not to standard output; the extension picks the format"
+        )
         if name in FORMATS:
-            command.add_argument("-f", "--format", choices=FORMATS[name], metavar="FORMAT", help=", ".join(FORMATS[name]))
+            command.add_argument(
+                "-f", "--format", choices=FORMATS[name], metavar="FORMAT", help=", ".join(FORMATS[name])
+            )
         if name not in ("predict", "datasets"):
             learning = command.add_argument_group("learning")
             learning.add_argument("-t", "--target", metavar="COLUMN", help="the column to predict (default: the last)")
@@ -72,7 +92,9 @@ def parser() -> Parser:
             reading.add_argument("--sheet", help="of a workbook (default: the first)")
             reading.add_argument("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
             reading.add_argument("--dayfirst", action="store_true", default=None, help="01/02/2024 is in February")
-            reading.add_argument("--monthfirst", action="store_false", dest="dayfirst", default=None, help="01/02/2024 is in January")
+            reading.add_argument(
+                "--monthfirst", action="store_false", dest="dayfirst", default=None, help="01/02/2024 is in January"
+            )
     return top
 
 
@@ -86,11 +108,15 @@ def _add_own(name: str, command: argparse.ArgumentParser) -> None:
         add("--column", metavar="NAME", default="prediction", help="the new column's name (default: prediction)")
         add("--proba", action="store_true", help="also add each class's probability")
     saved = "; or a saved model" if name in ("learn", "rules", "report") else ""
-    add("table", help=f"a CSV, TSV, Excel, Parquet or ARFF file, a bundled table's name, or - for standard input{saved}")
+    add(
+        "table", help=f"a CSV, TSV, Excel, Parquet or ARFF file, a bundled table's name, or - for standard input{saved}"
+    )
     if name == "report":
         add("path", nargs="?", help="the file to write")
     if name == "check":
-        add("answers", help="your table, with headings like Column, Branch, Entropy and Gain; or a nested dict as .json")
+        add(
+            "answers", help="your table, with headings like Column, Branch, Entropy and Gain; or a nested dict as .json"
+        )
         add("--best", metavar="COLUMN", help="the column that you would split on")
     if name in ("learn", "rules"):
         add("--save", metavar="FILE", help="save the model as JSON")
@@ -104,7 +130,13 @@ def _add_own(name: str, command: argparse.ArgumentParser) -> None:
     if name == "evaluate":
         add("--folds", type=int, default=10, metavar="N", help="default: 10")
     if name in ("gains", "check"):
-        add("--where", action="extend", nargs="+", metavar="TEST", help="the path to a node: Outlook=Rainy 'Temp<=23.75'")
+        add(
+            "--where",
+            action="extend",
+            nargs="+",
+            metavar="TEST",
+            help="the path to a node: Outlook=Rainy 'Temp<=23.75'",
+        )
     if name == "gains":
         add("--all", action="store_true", help="every node of the tree that `learn` gives, and its pruning")
         add("--full", action="store_true", help="write out every formula and threshold")

@@ -26,7 +26,15 @@ from ..tree import Tree, learn
 from ..working.gains import gain_table
 from .arguments import FOR_ANY_MODEL, FOR_TREES, FORMATS
 
-EXTENSIONS = {".md": "markdown", ".tex": "latex", ".xlsx": "excel", ".py": "python", ".gv": "dot", ".mmd": "mermaid", ".txt": "text"}
+EXTENSIONS = {
+    ".md": "markdown",
+    ".tex": "latex",
+    ".xlsx": "excel",
+    ".py": "python",
+    ".gv": "dot",
+    ".mmd": "mermaid",
+    ".txt": "text",
+}
 TEST = re.compile(r"(.+?)\s*(?:=\s*|(?=[<>]))(.*)")
 
 
@@ -59,7 +67,9 @@ class Job:
         taken = [self.given[name] for name in ("table", "model", "answers", "test") if self.given.get(name)]
         for path in filter(None, [self.output, self.given.get("save")]):
             if any(_same_file(path, other) for other in taken):
-                raise ValueError(f"{path} is already in use in this command, and would be overwritten; choose another name")
+                raise ValueError(
+                    f"{path} is already in use in this command, and would be overwritten; choose another name"
+                )
             taken.append(path)
 
     def source(self, path: str) -> Source:
@@ -71,7 +81,9 @@ class Job:
         return Source(path, self.given["encoding"], self.given["sheet"])
 
     def rows_for(self, model: Tree | RuleSet, source: Source, scored: bool) -> pd.DataFrame:
-        return source.typed(self.given["decimal"], self.given["dayfirst"], [] if scored else list(source.cells.columns), model)
+        return source.typed(
+            self.given["decimal"], self.given["dayfirst"], [] if scored else list(source.cells.columns), model
+        )
 
     def training(self) -> tuple[pd.DataFrame, Hashable, dict[str, Any]]:
         """The table, its target and the learning options, with columns named as the file names them."""
@@ -79,7 +91,9 @@ class Job:
         names = list(source.cells.columns)
         options = {name: self.given[name] for name in FOR_ANY_MODEL | FOR_TREES if self.given.get(name) is not None}
         for option in options.keys() & {"features", "ignore", "categorical"}:
-            options[option] = [source.name(part) for text in options[option] for part in ([text] if text in names else text.split(","))]
+            options[option] = [
+                source.name(part) for text in options[option] for part in ([text] if text in names else text.split(","))
+            ]
         if "weights" in options:
             options["weights"] = source.name(options["weights"])
         if self.given["target"] is None:
@@ -87,8 +101,14 @@ class Job:
             self.remark = f"The target is the last column, {target}; choose another with --target."
         else:
             target = source.name(self.given["target"])
-        unused = set(options.get("ignore", [])) | set(names) - {target, options.get("weights"), *options.get("features", names)}
-        df = source.typed(self.given["decimal"], self.given["dayfirst"], unused | set(options.get("categorical", [])), None)
+        unused = set(options.get("ignore", [])) | set(names) - {
+            target,
+            options.get("weights"),
+            *options.get("features", names),
+        }
+        df = source.typed(
+            self.given["decimal"], self.given["dayfirst"], unused | set(options.get("categorical", [])), None
+        )
         if len(df.columns) < 2:
             raise ValueError(f"{source.label} has only one column; separate columns with commas, semicolons or tabs")
         self.columns = source
@@ -168,7 +188,9 @@ class Job:
                 raise ValueError(f"{path} is not a nested dict in JSON: {error}") from None
         else:
             options["table"] = Source(path, self.given["encoding"]).cells  # As text, to keep trailing zeros.
-        verdicts = check(df, target, self.where(), best=self.given["best"] and self.columns.name(self.given["best"]), **options)
+        verdicts = check(
+            df, target, self.where(), best=self.given["best"] and self.columns.name(self.given["best"]), **options
+        )
         self.status = 0 if verdicts.ok else 1
         return self.shown(verdicts)
 
@@ -202,8 +224,15 @@ class Job:
     def datasets(self) -> str | bytes:
         if self.given["name"]:
             df = load_dataset(self.given["name"])
-            return office.frame_to_xlsx(df) if self.format == "excel" else df.to_csv(index=False, lineterminator="\n").encode()
-        rows = [[name, str(len(load_dataset(name))), table["target"], f"{table['about']} {table['credit']}."] for name, table in catalogue().items()]
+            return (
+                office.frame_to_xlsx(df)
+                if self.format == "excel"
+                else df.to_csv(index=False, lineterminator="\n").encode()
+            )
+        rows = [
+            [name, str(len(load_dataset(name))), table["target"], f"{table['about']} {table['credit']}."]
+            for name, table in catalogue().items()
+        ]
         return to_text([Grid(["Name", "Rows", "Target", "About"], rows)]) + "\n"
 
 

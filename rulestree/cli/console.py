@@ -15,7 +15,9 @@ from typing import TextIO
 
 from .arguments import FOR_ANY_MODEL, FOR_TREES, parser
 
-OPTION = re.compile(rf"""\b({"|".join([*FOR_ANY_MODEL, *FOR_TREES, "encoding", "sheet", "decimal"])})=(?:['"]([^'"]*)['"])?""")
+OPTION = re.compile(
+    rf"""\b({"|".join([*FOR_ANY_MODEL, *FOR_TREES, "encoding", "sheet", "decimal"])})=(?:['"]([^'"]*)['"])?"""
+)
 PLAIN = str.maketrans({"├": "|", "└": "`", "│": "|", "─": "-", "→": "->", "×": "x", "²": "^2", "√": "sqrt"})
 
 
@@ -37,7 +39,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 130
     except Exception as error:
         expected = isinstance(error, ValueError | TypeError | KeyError | ImportError)
-        message = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error) if expected else repr(error)
+        message = (
+            f"{error.filename}: {error.strerror}"
+            if isinstance(error, OSError) and error.filename
+            else str(error)
+            if expected
+            else repr(error)
+        )
         say(sys.stderr, f"rulestree: error: {_for_the_shell(message)}\n")
         return 2
 
@@ -45,7 +53,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _for_the_shell(message: str) -> str:
     """On one line, with the library's keywords as flags."""
     message = message.replace("dayfirst=True", "--dayfirst").replace("dayfirst=False", "--monthfirst")
-    return " ".join(OPTION.sub(lambda m: f"--{m[1].replace('_', '-')}{' ' + m[2] if m[2] else ''}", message).splitlines())
+    return " ".join(
+        OPTION.sub(lambda m: f"--{m[1].replace('_', '-')}{' ' + m[2] if m[2] else ''}", message).splitlines()
+    )
 
 
 def say(stream: TextIO, output: str | bytes) -> None:

@@ -70,7 +70,7 @@ class Among(NamedTuple):
                 )
             return np.where(cells.missing, self.missing, equal != self.negated)
         passes = np.full(len(self.column.values) + 2, self.negated)
-        passes[[self.column.codes[value] for value in self.values]] = not self.negated
+        passes[[self.column.codes[value] for value in self.values if value in self.column.codes]] = not self.negated
         passes[MISSING] = self.missing
         return np.asarray(passes.take(cells.values))
 

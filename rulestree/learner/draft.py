@@ -31,7 +31,21 @@ class Draft:
     Each branch of a split has a *slot*, which holds its child. A child is made when rows first reach its slot.
     """
 
-    NODE_ARRAYS = "summaries estimate split column by_value cut gap low high first_slot tied_with ties rank".split()
+    NODE_ARRAYS = [
+        "summaries",
+        "estimate",
+        "split",
+        "column",
+        "by_value",
+        "cut",
+        "gap",
+        "low",
+        "high",
+        "first_slot",
+        "tied_with",
+        "ties",
+        "rank",
+    ]
 
     def __init__(self, table: Table, options: Options) -> None:
         self.table, self.options = table, options

@@ -72,7 +72,9 @@ class Source:
     def name(self, wanted: Any) -> Hashable:
         return closest_name(wanted, list(self.cells.columns))
 
-    def typed(self, decimal: str | None, dayfirst: bool | None, lenient: Collection[Hashable], like: Predicting | None) -> pd.DataFrame:
+    def typed(
+        self, decimal: str | None, dayfirst: bool | None, lenient: Collection[Hashable], like: Predicting | None
+    ) -> pd.DataFrame:
         if decimal not in (None, ".", ","):
             raise ValueError(f"decimal must be '.' or ',', not {decimal!r}")
         model, known = like._model if like is not None else None, {}
@@ -87,11 +89,15 @@ class Source:
             _refuse_headless(self.cells)
             texts = {name: Texts(self.cells[name]) for name in self.cells.columns}
             shown = {decimal} if decimal else {one.marks[0] for one in texts.values() if len(one.marks) == 1}
-            conventions = Conventions(dict.fromkeys(".,", *shown) if len(shown) == 1 else self.grid.usual_decimal, dayfirst)
+            conventions = Conventions(
+                dict.fromkeys(".,", *shown) if len(shown) == 1 else self.grid.usual_decimal, dayfirst
+            )
             columns = {}
             for name, one in texts.items():
                 if name in known:
-                    is_target = model and known[name] is model.origin.target  # It may be absent, or only partly filled in.
+                    is_target = (
+                        model and known[name] is model.origin.target
+                    )  # It may be absent, or only partly filled in.
                     try:
                         columns[known[name].name] = conventions.like(one, known[name])
                     except ValueError:
@@ -131,7 +137,11 @@ def _arff(text: str) -> pd.DataFrame:
     except arff.ArffException as error:
         raise ValueError(f"This ARFF file cannot be read: {error}") from None
     df = pd.DataFrame(content["data"], columns=[name for name, _ in content["attributes"]])
-    kinds = {name: pd.CategoricalDtype(kind) if isinstance(kind, list) else float for name, kind in content["attributes"] if kind != "STRING"}
+    kinds = {
+        name: pd.CategoricalDtype(kind) if isinstance(kind, list) else float
+        for name, kind in content["attributes"]
+        if kind != "STRING"
+    }
     return df.astype(kinds)
 
 
@@ -142,5 +152,9 @@ def _refuse_headless(cells: pd.DataFrame) -> None:
     def is_value(place: int) -> bool:
         return bool(Texts(pd.Series([names[place]])).marks) or bool((cells.iloc[:, place] == names[place]).any())
 
-    if len(set(names)) < len(names) or (len(names) > 1 and names != [str(i) for i in range(len(names))] and all(map(is_value, range(len(names))))):
-        raise ValueError(f"The first row ({', '.join(names[:5])}) looks like data; add a header row that gives each column its own name")
+    if len(set(names)) < len(names) or (
+        len(names) > 1 and names != [str(i) for i in range(len(names))] and all(map(is_value, range(len(names))))
+    ):
+        raise ValueError(
+            f"The first row ({', '.join(names[:5])}) looks like data; add a header row that gives each column its own name"
+        )

@@ -23,7 +23,9 @@ Lines = list[tuple[int, list[str]]]  # Each row with its line number.
 
 class Grid(NamedTuple):
     cells: pd.DataFrame  # Text, indexed by line number.
-    usual_decimal: dict[str, str]  # For 1.234 and 1,234: the decimal mark that this kind of file implies, where it does.
+    usual_decimal: dict[
+        str, str
+    ]  # For 1.234 and 1,234: the decimal mark that this kind of file implies, where it does.
 
 
 def decoded(data: bytes, encoding: str | None) -> str:
@@ -34,14 +36,20 @@ def decoded(data: bytes, encoding: str | None) -> str:
     except UnicodeError:
         text = "\0"
     if "\0" in text:
-        raise ValueError(f"This is not {encoding or 'UTF-8'} text. Save it as CSV UTF-8, or name its encoding=, such as cp1252 or utf-16")
+        raise ValueError(
+            f"This is not {encoding or 'UTF-8'} text. Save it as CSV UTF-8, or name its encoding=, such as cp1252 or utf-16"
+        )
     return unicodedata.normalize("NFC", text)
 
 
 def delimited(text: str) -> Grid:
     def fit(delimiter: str) -> tuple[int, int]:
         """How many lines this delimiter cuts into the same number of cells, and that number."""
-        widths = Counter(len(row) for row in islice(csv.reader(io.StringIO(text[:200_000], newline=""), delimiter=delimiter), 200) if len(row) > 1)
+        widths = Counter(
+            len(row)
+            for row in islice(csv.reader(io.StringIO(text[:200_000], newline=""), delimiter=delimiter), 200)
+            if len(row) > 1
+        )
         return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
     try:
@@ -56,7 +64,9 @@ def delimited(text: str) -> Grid:
 def worksheet(data: bytes, sheet: str | None) -> Grid:
     extra("openpyxl", "excel")
     try:
-        sheets = pd.read_excel(io.BytesIO(data), None, header=None, dtype=object, keep_default_na=False, engine="openpyxl")
+        sheets = pd.read_excel(
+            io.BytesIO(data), None, header=None, dtype=object, keep_default_na=False, engine="openpyxl"
+        )
     except Exception as error:  # A damaged workbook can fail in any of several libraries.
         raise ValueError(f"This is not a readable .xlsx workbook ({error})") from None
     filled = [name for name, cells in sheets.items() if cells.size] or list(sheets)
@@ -86,7 +96,9 @@ def under_header(lines: Lines) -> pd.DataFrame:
 
     first = next((i for i in range(len(lines)) if not is_title(i)), filled.index(max(filled)))
     header = lines[first][1]
-    body = {number: row for (number, row), count in zip(lines[first + 1 :], filled[first + 1 :]) if count and row != header}
+    body = {
+        number: row for (number, row), count in zip(lines[first + 1 :], filled[first + 1 :]) if count and row != header
+    }
     for number in list(body)[-3:]:
         label = next(filter(None, body[number]))
         if FOOTER.fullmatch(label) and sum(label in row for row in body.values()) == 1:
@@ -105,6 +117,8 @@ def under_header(lines: Lines) -> pd.DataFrame:
     cells = pd.DataFrame(list(body.values()), list(body), range(len(header)), dtype=object)
     used = [i for i, name in enumerate(header) if name or (cells[i] != "").any()]
     names = [" ".join(header[i].splitlines()) or f"Unnamed: {place}" for place, i in enumerate(used)]
-    if repeated := [name for name, count in Counter(names).items() if count > 1 and name not in set(cells.to_numpy().ravel()[:5000])]:
+    if repeated := [
+        name for name, count in Counter(names).items() if count > 1 and name not in set(cells.to_numpy().ravel()[:5000])
+    ]:
         raise ValueError(f"Two columns are named {repeated[0]!r}; rename or drop one")
     return cells[used].set_axis(names, axis=1)

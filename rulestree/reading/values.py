@@ -15,18 +15,35 @@ import pandas as pd
 from ..data.columns import Column
 
 EMPTY = ("", "?")
-NO_VALUE = {"na", "n/a", "nan", "none", "null", "#n/a", "<na>", "nat", "-", "–", "—", "."}  # Missing, except in a text column.
+NO_VALUE = {
+    "na",
+    "n/a",
+    "nan",
+    "none",
+    "null",
+    "#n/a",
+    "<na>",
+    "nat",
+    "-",
+    "–",
+    "—",
+    ".",
+}  # Missing, except in a text column.
 UNIT = re.compile(r"^([+-]?)[$€£¥₹] ?(?=[\d.,+-])|(?<=\d)\s?[%$€£¥₹]$")
 NEGATIVE = re.compile(r"^\((.+)\)$|^(.+\d)-$")
 NUMBERS = {  # By decimal mark.
-    mark: re.compile(rf"[+-]?(inf|(\d+|[1-9]\d{{0,2}}([{other}'’\s]\d{{3}})+|(?=[{mark}]\d))([{mark}]\d*)?(e[+-]?\d+)?)", re.I)
+    mark: re.compile(
+        rf"[+-]?(inf|(\d+|[1-9]\d{{0,2}}([{other}'’\s]\d{{3}})+|(?=[{mark}]\d))([{mark}]\d*)?(e[+-]?\d+)?)", re.I
+    )
     for mark, other in (".,", ",.")
 }
 CODE = re.compile(r"0\d+|\d{19,}")  # As a number, it would lose digits.
 TIME = r"([T ]+\d\d?:\d\d.*)?"
 DAY_AND_MONTH = re.compile(rf"(\d\d?)([/.-])(\d\d?)\2(\d{{4}}|\d\d){TIME}")
 MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-CLEAR_DATE = re.compile(rf"(\d{{4}}([/.-])\d\d?\2\d\d?|\d\d?[ -]{MONTH}[ -]\d{{2,4}}|{MONTH} \d\d?, \d{{4}}){TIME}", re.I)
+CLEAR_DATE = re.compile(
+    rf"(\d{{4}}([/.-])\d\d?\2\d\d?|\d\d?[ -]{MONTH}[ -]\d{{2,4}}|{MONTH} \d\d?, \d{{4}}){TIME}", re.I
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +68,9 @@ class Texts:
             bare = text if text.isascii() and text[0].isdigit() and text[-1].isdigit() else _bare(text)
             for mark, other in (".,", ",."):
                 if NUMBERS[mark].fullmatch(bare):
-                    found[mark][text] = "".join(bare.replace(other, "").replace(mark, ".").replace("'", "").replace("’", "").split())
+                    found[mark][text] = "".join(
+                        bare.replace(other, "").replace(mark, ".").replace("'", "").replace("’", "").split()
+                    )
         return found
 
     @property
@@ -65,7 +84,12 @@ class Texts:
     def mapped(self, values: dict[str, Any], dtype: Any = None) -> pd.Series:
         places = pd.Index(list(values), dtype=object).get_indexer(pd.Index(self.cells, dtype=object))
         distinct = pd.Series(list(values.values()), dtype=dtype)
-        return pd.Series(pd.api.extensions.take(distinct.array if distinct.dtype.kind in "MmO" else distinct.to_numpy(), places, allow_fill=True), dtype=dtype if dtype == "Int64" else None)  # type: ignore[arg-type]
+        return pd.Series(
+            pd.api.extensions.take(
+                distinct.array if distinct.dtype.kind in "MmO" else distinct.to_numpy(), places, allow_fill=True
+            ),
+            dtype=dtype if dtype == "Int64" else None,
+        )  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True)
@@ -107,18 +131,26 @@ class Conventions:
             known = {str(value).casefold(): value for value in column.values}
             for text in texts.counts:
                 if text not in column.codes and text.casefold() in known and text.lower() not in ("true", "false"):
-                    raise ValueError(f"has {texts.where(text)}, but the model knows it as {known[text.casefold()]!r}. Spell it that way")
+                    raise ValueError(
+                        f"has {texts.where(text)}, but the model knows it as {known[text.casefold()]!r}. Spell it that way"
+                    )
         except ValueError as doubt:
             raise ValueError(f"Column {texts.cells.name!r} {doubt}") from None
-        truths = {text: known[text.lower()] for text in texts.counts if text not in column.codes and text.lower() in known}
+        truths = {
+            text: known[text.lower()] for text in texts.counts if text not in column.codes and text.lower() in known
+        }
         return texts.mapped({text: truths.get(text, text) for text in texts.counts})
 
     def as_numbers(self, texts: Texts) -> pd.Series:
         mark = texts.marks[0]
-        if len(texts.marks) > 1 and (doubtful := next((t for t in texts.stated if texts.numbers["."][t] != texts.numbers[","][t]), None)):
+        if len(texts.marks) > 1 and (
+            doubtful := next((t for t in texts.stated if texts.numbers["."][t] != texts.numbers[","][t]), None)
+        ):
             mark = self.decimal.get("." if "." in doubtful else ",", "")
             if not mark:
-                raise ValueError(f"has {texts.where(doubtful)}, where the mark could be a decimal one or separate thousands. Pass decimal='.' or decimal=','")
+                raise ValueError(
+                    f"has {texts.where(doubtful)}, where the mark could be a decimal one or separate thousands. Pass decimal='.' or decimal=','"
+                )
         spelled = texts.numbers[mark]
         if spelled and all(number.lstrip("+-").isdigit() and len(number) < 19 for number in spelled.values()):
             whole = {text: int(number) for text, number in spelled.items()}
@@ -129,17 +161,29 @@ class Conventions:
         parts = [match for match in map(DAY_AND_MONTH.fullmatch, texts.stated) if match]
         shown = {int(match[1]) > 12: match[0] for match in parts if max(int(match[1]), int(match[3])) > 12}
         dayfirst = next(iter(shown), None) if self.dayfirst is None else self.dayfirst
-        if dayfirst is None and (doubtful := next((match[0] for match in parts if int(match[1]) != int(match[3])), None)):
-            raise ValueError(f"has {texts.where(doubtful)}, where the day or the month could come first. Pass dayfirst=True or dayfirst=False")
+        if dayfirst is None and (
+            doubtful := next((match[0] for match in parts if int(match[1]) != int(match[3])), None)
+        ):
+            raise ValueError(
+                f"has {texts.where(doubtful)}, where the day or the month could come first. Pass dayfirst=True or dayfirst=False"
+            )
         if (not dayfirst) in shown:
-            raise ValueError(f"has {texts.where(shown[not dayfirst])}, but is read with the {'day' if dayfirst else 'month'} first. Write its dates one way")
+            raise ValueError(
+                f"has {texts.where(shown[not dayfirst])}, but is read with the {'day' if dayfirst else 'month'} first. Write its dates one way"
+            )
         moments = {}
         for text in texts.stated:
             match = DAY_AND_MONTH.fullmatch(text)
             try:
-                moments[text] = pd.Timestamp(f"{match[3 if dayfirst else 1]}/{match[1 if dayfirst else 3]}/{match[4]}{match[5] or ''}" if match else text)
+                moments[text] = pd.Timestamp(
+                    f"{match[3 if dayfirst else 1]}/{match[1 if dayfirst else 3]}/{match[4]}{match[5] or ''}"
+                    if match
+                    else text
+                )
             except ValueError:
-                raise ValueError(f"has {texts.where(text)}, which is not a real date. Correct it, or name the column in categorical=") from None
+                raise ValueError(
+                    f"has {texts.where(text)}, which is not a real date. Correct it, or name the column in categorical="
+                ) from None
         if len(zoned := {moment.tz is not None for moment in moments.values()}) > 1:
             raise ValueError("mixes times with and without a time zone. Write them one way")
         ticks = np.array([moment.as_unit("us").asm8 for moment in moments.values()], dtype="datetime64[us]")

@@ -15,9 +15,10 @@ from ..model.summary import Flow, outcomes, summarise
 from ..options import HOMEWORK_ROWS, Options
 from .lists import Listing, Search, cost
 from .pool import Pool
-from .sample import Body, P, Sample
+from .sample import Body, Sample
 
 MOST_RULES = 1000  # Unless max_rules asks for more.
+DISCOUNT = 0.38  # Many different rules cover the same rows, so a rule is charged only this share of its bits.
 
 
 def induce(table: Table, options: Options, max_rules: int | None) -> RuleList:
@@ -37,14 +38,9 @@ def _best_list(search: Search, max_rules: int | None) -> Listing:
         search.price = _price(sample, best)
         best = search.improved(best, most)
     search.price = _price(sample, best)
-    starts = [best]*P['empty']
-    if P["cover"]:
-        starts.append(search.covering(most))
-    if not sample.regression:
-        starts += [
-            search.covering(most, c)
-            for c in np.argsort(-np.bincount(sample.y, sample.weights), kind="stable")[: P["defaults"]]
-        ]
+    commonest = [] if sample.regression else np.argsort(-np.bincount(sample.y, sample.weights), kind="stable")[:2]
+    starts = [search.covering(most, left_to_else) for left_to_else in (None, *commonest)]
+    starts += [best] * sample.regression
     best = min((search.improved(start, most) for start in starts), key=cost)
     if max_rules is not None and len(best.rules) > max_rules:
         starts = [empty, search.shortened(best, max_rules), search.covering(max_rules)]
@@ -57,10 +53,10 @@ def _price(sample: Sample, listing: Listing) -> float:
     rows, loss = sample.table.total, sample.losses(listing.answers[listing.owner]).sum()
     rate = (loss + 1) / (rows + 2)
     if sample.regression:
-        return P["theta"] * 2 * math.log(2) * (loss / rows + 1e-9)
-    if rows <= HOMEWORK_ROWS:
+        return 2 * math.log(2) * (loss / rows + 1e-9)
+    if rows <= HOMEWORK_ROWS:  # Homework: get every row right.
         return 0.01
-    return P["theta"] / max(1, math.log2((1 - rate) / rate * max(1, sample.classes - 1)**P['k']))
+    return DISCOUNT / max(1, math.log2((1 - rate) / rate * max(1, sample.classes - 1)))
 
 
 def _written(table: Table, options: Options, bodies: list[Body]) -> RuleList:

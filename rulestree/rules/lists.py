@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import Array, ranges
 from .pool import Pool
-from .sample import Body, Sample, P
+from .sample import Body, Sample
 
 
 class Listing(NamedTuple):
@@ -43,7 +43,12 @@ class Search:
             owner = self._first_fit(rules, np.arange(self.sample.size))
         answers, losses, sizes = self.sample.answers(owner, len(rules) + 1)
         too_small = ((sizes[:-1] > 0) & (sizes[:-1] < self.least_rows)).any()
-        return Listing(rules, owner, answers, math.inf if too_small else round(losses.sum() + self.price * self.bits[rules].sum(), 9))
+        return Listing(
+            rules,
+            owner,
+            answers,
+            math.inf if too_small else round(losses.sum() + self.price * self.bits[rules].sum(), 9),
+        )
 
     def _first_fit(self, rules: Array, rows: Array) -> Array:
         fits = np.ones((len(rules) + 1, len(rows)), dtype=bool)
@@ -70,7 +75,9 @@ class Search:
         owner = listing.owner.take(rows)
         saved = self.sample.losses(listing.answers.take(owner), rows) - pool.losses[pairs]
         by_owner = np.bincount((pool.rule[pairs] - first) * places + owner, saved, (last - first) * places)
-        from_the_end = by_owner.reshape(-1, places)[:, ::-1].cumsum(axis=1).round(9)  # A rule takes rows from all after it.
+        from_the_end = (
+            by_owner.reshape(-1, places)[:, ::-1].cumsum(axis=1).round(9)
+        )  # A rule takes rows from all after it.
         return from_the_end.max(axis=1) - self.price * pool.bits[first:last], places - 1 - from_the_end.argmax(axis=1)
 
     def grown(self, listing: Listing, most_rules: int) -> Listing:
@@ -131,7 +138,7 @@ class Search:
         handicap = np.where(pool.answers == left_to_else, np.inf, 1 + self.price * pool.bits)
         while len(rules) < most_rules:
             estimate = np.where(size >= self.least_rows + 1e-12, (loss + handicap) / (size + 2), np.inf).round(9)
-            if estimate.min(initial=np.inf) > P['stop']:
+            if estimate.min(initial=np.inf) > 0.5:
                 break
             rules.append(self.stored(pool.bodies[int(estimate.argmin())]))
             taken = (free & self.covers[rules[-1]]).nonzero()[0]

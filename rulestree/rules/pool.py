@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -10,15 +11,16 @@ from ..arrays import Array, starts_of
 from ..data.conditions import merged
 from ..learner.finish import finish
 from ..learner.grow import grow
-from ..learner.prune import prune
 from ..model.nodes import Model
-from ..options import Options
+from ..options import HOMEWORK_ROWS, Options
 from ..search.batch import Batch
 from ..search.best import best_splits
 from ..search.choose import Choice, branch_price, choose
-from .sample import Body, P, Sample
+from .sample import Body, Sample
 
-MOST_NODES = 300  # From each tree, the largest.
+TREES = 12
+COLUMN_SHARE = 0.5  # What each tree but the first sees.
+FEWEST_NODES, MOST_NODES = 100, 1000  # From each tree, its largest nodes are taken: one for every five rows.
 
 
 class Pool:
@@ -26,8 +28,9 @@ class Pool:
 
     def __init__(self, sample: Sample, options: Options) -> None:
         bodies: dict[frozenset[object], Body] = {}
+        nodes = min(max(sample.size // 5, FEWEST_NODES), MOST_NODES)
         for tree in _trees(sample, options):
-            smallest = sorted(outcome.size for outcome in tree.outcomes)[-P['nodes']:][0]
+            smallest = sorted(outcome.size for outcome in tree.outcomes)[-nodes:][0]
             path: list[Body] = []
             for index, depth, condition in tree.walk():
                 path[depth:] = [merged((*path[depth - 1], condition)) if condition else ()]
@@ -44,38 +47,33 @@ class Pool:
         self.answers = np.array([_answer(sample, rows) for rows in covered])
         self.losses = sample.losses(self.answers.take(self.rule), self.rows)
         self.weights = sample.weights.take(self.rows)
-        self.by_row = self.rows.astype(np.min_scalar_type(sample.size)).argsort(kind="stable")  # The same pairs, row by row.
+        self.by_row = self.rows.astype(np.min_scalar_type(sample.size)).argsort(
+            kind="stable"
+        )  # The same pairs, row by row.
         self.row_lengths = np.bincount(self.rows, minlength=sample.size)
         self.row_starts = starts_of(self.row_lengths)
 
 
 def _trees(sample: Sample, options: Options) -> list[Model]:
-    """The first sees everything. Each of the others sees the rows reweighted at random, and most of the columns."""
+    """The first sees everything. Each of the others sees the rows reweighted at random, and some of the columns."""
     table, random = sample.table, np.random.RandomState(0)
-    columns, trees = len(table.features), []
-    options = replace(
-        options,
-        prune=P["prune"] and table.total > 50,
-        min_samples_leaf=max(P["leaf"] if table.total > 50 else 1, table.total // 5000),
-    )
-    for number in range(P["trees"]):
-        weights = random.poisson(sample.weights).astype(float) if number and P["boot"] else sample.weights
-        chosen = (
-            np.sort(random.permutation(columns)[: round(P["cols"] * columns + 0.49)]) if number else np.arange(columns)
-        )
-        rows = weights.nonzero()[0]
-        if len(rows):
-            tree = grow(table.part(rows, weights[rows], chosen), replace(options,criterion=[['gini']*2,['gain']*2,['gain','gini']][P['crit']][number%2]) if not sample.regression else options, _search)
-            prune(tree)
-            trees.append(finish(tree)[0])
+    columns, trees = np.arange(len(table.features)), []
+    least = max(2 if table.total > HOMEWORK_ROWS else 1, table.total // 5000)
+    options = replace(options, min_samples_leaf=least, min_samples_split=3 * least - 1)
+    weights, chosen = sample.weights, columns
+    for _ in range(TREES):
+        if (rows := weights.nonzero()[0]).size:
+            trees.append(finish(grow(table.part(rows, weights[rows], chosen), options, _search))[0])
+        weights = random.poisson(sample.weights).astype(float)
+        chosen = np.sort(random.permutation(columns)[: max(2, math.ceil(COLUMN_SHARE * len(columns)))])
     return trees
 
 
 def _search(batch: Batch) -> Choice:
     """CART's search, with a charge on grouping many values, some grouping of which always looks good."""
     found = best_splits(batch)
-    for columns, _, sides in found.groups if batch.table.total > 50 else ():
-        found.charge[columns] = np.maximum((sides > 0).sum(axis=0) - 2, 0) * branch_price(batch) / batch.size * 0.7
+    for columns, _, sides in found.groups if batch.table.total > HOMEWORK_ROWS else ():
+        found.charge[columns] = np.maximum((sides > 0).sum(axis=0) - 2, 0) * branch_price(batch) / batch.size
     return choose(batch, found)
 
 

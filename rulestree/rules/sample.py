@@ -62,15 +62,16 @@ class Sample:
         return np.asarray(self.weights[rows] * ((y - answers) ** 2 if self.regression else y != answers))
 
     def bits(self, body: Body) -> float:
-        return P['rule'] + sum(map(self.bits_of, body))
+        return 2 + sum(map(self.bits_of, body))
 
     def bits_of(self, condition: Condition) -> float:
-        """What it takes to write a condition down: which column, and which bounds or values."""
+        """What it takes to write a condition down: which column, and which bounds or values.
+
+        A bound need not be exact, so it takes half the bits that would name one value.
+        """
         values = self._values[condition.column]
         if isinstance(condition, Within):
-            choice = ((condition.low is not None) + (condition.high is not None)) * (1 + math.log2(values) * P['cut'])
+            choice = ((condition.low is not None) + (condition.high is not None)) * (1 + math.log2(values) / 2)
         else:
             choice = math.log2(math.comb(values, len(condition.values) + condition.missing))
-        return math.log2(len(self._values)) * P['col'] + choice
-
-P = dict(cut=.5, col=1, trees=12, theta=.5, rule=2, cols=.7, prune=True, cover=1, leaf=2, boot=1, defaults=2, stop=.5, nodes=2000,k=1,crit=0,empty=1)
+        return math.log2(len(self._values)) + choice

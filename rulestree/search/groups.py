@@ -14,7 +14,7 @@ from .level import BLOCK
 from .values import by_value
 
 MOST_TRIED = 12  # Every grouping of up to this many values is tried...
-BUDGET = 2e6  # ...if there are no more of them than rows for each class, or than this divided by the table's rows.
+BUDGET = 1e6  # ...if groupings × classes is at most the node's rows, or this divided by the table's rows.
 LEADING_CLASSES = 3  # Otherwise the values are lined up by their share of each of the node's commonest classes.
 
 
@@ -31,7 +31,7 @@ def two_groups(batch: Batch, counts: Counts, found: Candidates) -> None:
     # Lining up is exact for the variance, and for two classes (Breiman et al., 1984), unless leaves have a least size.
     exact = np.full(len(batch.nodes), options.criterion == "variance") if criterion.regression else batch.classes <= 2
     classes = 2 if criterion.regression else batch.classes
-    affordable = np.log2(np.maximum(batch.size / classes, BUDGET / batch.table.total)) + 1
+    affordable = np.log2(np.maximum(batch.size, BUDGET / batch.table.total) / classes) + 1
     most = np.where(exact & (options.smallest_leaf <= 1), 5, np.clip(affordable, 5, MOST_TRIED))
     tried = held <= np.tile(most, shape[0])
 

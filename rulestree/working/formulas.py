@@ -16,15 +16,32 @@ from .node import Split
 
 MOST_TERMS = 12
 HEADINGS = {
-    **{"entropy": "Entropy", "remainder": "Remainder", "gain": "Gain", "split_info": "Split info", "gain_ratio": "Gain ratio"},
-    **{"gini": "Weighted Gini", "gini_reduction": "Gini reduction", "chi_square": "Chi-square", "known": "Known"},
-    **{"sd": "Weighted SD", "sdr": "SDR", "variance": "Weighted variance", "variance_reduction": "Variance reduction"},
-    **{"fit_gain": "Fit gain", "charge": "Charge", "net_gain": "Net gain"},
+    "entropy": "Entropy",
+    "remainder": "Remainder",
+    "gain": "Gain",
+    "split_info": "Split info",
+    "gain_ratio": "Gain ratio",
+    "gini": "Weighted Gini",
+    "gini_reduction": "Gini reduction",
+    "chi_square": "Chi-square",
+    "known": "Known",
+    "sd": "Weighted SD",
+    "sdr": "SDR",
+    "variance": "Weighted variance",
+    "variance_reduction": "Variance reduction",
+    "fit_gain": "Fit gain",
+    "charge": "Charge",
+    "net_gain": "Net gain",
 }
 IMPURITIES = {"entropy": "Entropy", "gini": "Gini", "sd": "SD", "variance": "Variance"}
 MEASURES = {"entropy": measures.entropy, "gini": measures.gini, "sd": measures.sd, "variance": measures.variance}
 AFTER = {"remainder": "entropy", "gini": "gini", "sd": "sd", "variance": "variance"}  # What each is a weighted mean of.
-FALL = {"gain": "remainder", "gini_reduction": "gini", "sdr": "sd", "variance_reduction": "variance"}  # What each takes away.
+FALL = {
+    "gain": "remainder",
+    "gini_reduction": "gini",
+    "sdr": "sd",
+    "variance_reduction": "variance",
+}  # What each takes away.
 
 
 def fraction(part: float, whole: float) -> str:
@@ -65,7 +82,9 @@ class Board(NamedTuple):
         sizes = table[0] if "sd" in figures else table.sum(axis=0)
         if name in AFTER:
             impurities = MEASURES[AFTER[name]](table)
-            text = chain([f"({fraction(size, sizes.sum())}) × {self.number(value)}" for size, value in zip(sizes, impurities)])
+            text = chain(
+                [f"({fraction(size, sizes.sum())}) × {self.number(value)}" for size, value in zip(sizes, impurities)]
+            )
         elif name in FALL:
             text = f"{self.number(MEASURES[AFTER[FALL[name]]](table.sum(axis=1)))} - {self.number(figures[FALL[name]])}"
             text = f"({fraction(sizes.sum(), sizes.sum() + split.left_out)}) × ({text})" if split.left_out else text

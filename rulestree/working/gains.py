@@ -56,7 +56,13 @@ def gain_table(
     asked = options.given(locals())
     place = Study(df, target, {"algorithm": "id3", **asked}).at(where)
     default = options.settle(asked, place.options.task, place.table.total)
-    return GainTable(place, replace(place, options=default) if default.algorithm != place.options.algorithm else None, full=full, decimals=decimals, blank=blank)
+    return GainTable(
+        place,
+        replace(place, options=default) if default.algorithm != place.options.algorithm else None,
+        full=full,
+        decimals=decimals,
+        blank=blank,
+    )
 
 
 class GainTable(Printable):
@@ -91,16 +97,28 @@ class GainTable(Printable):
         if not (self._style.get("blank") if blank is None else blank):
             return self._sheet.frame()
         grid = self._sheet.blank(as_frame=True)
-        return pd.DataFrame([[cell or None for cell in row] for row in grid.rows], columns=list(grid.header), dtype=object)
+        return pd.DataFrame(
+            [[cell or None for cell in row] for row in grid.rows], columns=list(grid.header), dtype=object
+        )
 
     def branches(self, column: Hashable = None) -> pd.DataFrame:
         """A row for each branch of each column (or of one): its rows, class counts, weight and impurity."""
         place, origin, records = self._place, self._place.origin, []
         for split in place.splits.values() if column is None else [place.splits[self._row(column)]]:
             sizes = place.options.scorer.size(split.table)
-            for condition, counts, size, due in zip(split.conditions, split.table.T, sizes, measures.expected(split.table).T):
-                record = {"column": split.column.name, "branch": condition.key() if len(sizes) > 1 or not split.column.ordered else "all", "rows": size, "weight": size / sizes.sum()}
-                record |= {name: float(MEASURES[name](counts)) for name in (("sd", "variance") if origin.regression else ("entropy", "gini"))}
+            for condition, counts, size, due in zip(
+                split.conditions, split.table.T, sizes, measures.expected(split.table).T
+            ):
+                record = {
+                    "column": split.column.name,
+                    "branch": condition.key() if len(sizes) > 1 or not split.column.ordered else "all",
+                    "rows": size,
+                    "weight": size / sizes.sum(),
+                }
+                record |= {
+                    name: float(MEASURES[name](counts))
+                    for name in (("sd", "variance") if origin.regression else ("entropy", "gini"))
+                }
                 if origin.regression:
                     record["mean"] = place.summary[0, 1] + counts[1] / size
                 for label, count, expected in zip(origin.target.values, counts, due):
@@ -117,9 +135,20 @@ class GainTable(Printable):
         if not described.ordered:
             raise ValueError(f"Column {column!r} is a category, so it has no thresholds")
         found, size = self._sheet.thresholds(row), self._place.options.scorer.size
-        values = {name: list(map(described.show, part)) for name, part in (("threshold", found.cuts), ("low", found.low), ("high", found.high))}
+        values = {
+            name: list(map(described.show, part))
+            for name, part in (("threshold", found.cuts), ("low", found.low), ("high", found.high))
+        }
         figures = {name: figure for name, figure in found.figures.items() if name != "known"}
-        return pd.DataFrame({**values, "rows_below": size(found.tables[:, 0]), "rows_above": size(found.tables[:, 1]), **figures, "allowed": found.allowed})
+        return pd.DataFrame(
+            {
+                **values,
+                "rows_below": size(found.tables[:, 0]),
+                "rows_above": size(found.tables[:, 1]),
+                **figures,
+                "allowed": found.allowed,
+            }
+        )
 
     def _row(self, column: Hashable) -> int:
         rows = {split.column.name: row for row, split in self._place.splits.items()}
@@ -132,11 +161,20 @@ class GainTable(Printable):
 
     def _write(self, full: bool = False, decimals: int = 3, blank: bool = False) -> Document:
         place, other = self._place, self._by_default
-        document = [Paragraph(f"{name_of(place.origin.target)}: {place.origin.method()}"), *Sheet(place, decimals).document(full, blank)]
+        document = [
+            Paragraph(f"{name_of(place.origin.target)}: {place.origin.method()}"),
+            *Sheet(place, decimals).document(full, blank),
+        ]
         if other and not blank:
             ours, theirs = (one.splits[one.tied[0]] if one.tied else None for one in (place, other))
             if (ours and ours.conditions) != (theirs and theirs.conditions):
-                choice = "no split" if not theirs else str(theirs.conditions[0]) if theirs.column.ordered else name_of(theirs.column)
+                choice = (
+                    "no split"
+                    if not theirs
+                    else str(theirs.conditions[0])
+                    if theirs.column.ordered
+                    else name_of(theirs.column)
+                )
                 text = f"On a table this large, learn() uses {other.options.preset.title} and would choose {choice} here: see tree.working()."
                 document.append(Paragraph(text))
         return document

@@ -41,7 +41,11 @@ def score(table: Array, left_out: float, regression: bool) -> dict[str, Array]:
             _, after, gain = criterion.figures
             figures[after] = measures.remainder(criterion.impurity, table, sizes)
             fall = criterion.impurity(known) - figures[after]
-            figures[gain] = measures.chi_square(table) if criterion.against_expected else known_share * np.where(fall > 1e-14 * figures[after], fall, 0)
+            figures[gain] = (
+                measures.chi_square(table)
+                if criterion.against_expected
+                else known_share * np.where(fall > 1e-14 * figures[after], fall, 0)
+            )
     if not regression:
         figures["split_info"] = measures.split_info(np.concatenate([sizes, np.full_like(sizes[:1], left_out)]))
         figures["gain_ratio"] = figures["gain"] / np.maximum(figures["split_info"], measures.TINY)
@@ -91,7 +95,12 @@ class Place:
         if self.options.missing == "fractional" and not condition.missing and not cells.missing.all():
             share[cells.missing] = weights @ share / weights[~cells.missing].sum()
         weights = (weights * share)[share > 0]
-        return replace(self, rows=self.rows[share > 0], weights=None if (weights == 1).all() else weights, path=(*self.path, condition))
+        return replace(
+            self,
+            rows=self.rows[share > 0],
+            weights=None if (weights == 1).all() else weights,
+            path=(*self.path, condition),
+        )
 
     @property
     def title(self) -> str:
@@ -127,7 +136,11 @@ class Place:
         if self.choice.tied.any():
             return None
         if not (self.choice.candidates.gain > -np.inf).any():
-            return "too_small" if any(len(split.conditions) > 1 for split in self.splits.values()) or self.has_cuts else "no_split"
+            return (
+                "too_small"
+                if any(len(split.conditions) > 1 for split in self.splits.values()) or self.has_cuts
+                else "no_split"
+            )
         return "no_gain" if self.choice.enough.any() else "min_gain"
 
     @property
@@ -147,14 +160,20 @@ class Place:
         for row, column in enumerate(found.column[:, 0].tolist()):
             at, codes = (row, 0), self.codes(column)
             if found.gain[at] == -np.inf:
-                plain = self.split(column, None if self.table.columns[column].ordered else codes) if row < len(self.table.features) else None
+                plain = (
+                    self.split(column, None if self.table.columns[column].ordered else codes)
+                    if row < len(self.table.features)
+                    else None
+                )
                 if plain and (len(plain.conditions) > 1 or plain.column.name not in tested):
                     splits[row] = plain
             elif found.by_value[at]:
                 splits[row] = self.split(column, found.partition(codes, *at))
             else:
                 ends = self.table.numbers(column, np.array([found.low[at], found.high[at]]))
-                splits[row] = self.cut(column, self.table.columns[column].threshold(*ends) if found.low[at] else None, int(found.gap[at]))
+                splits[row] = self.cut(
+                    column, self.table.columns[column].threshold(*ends) if found.low[at] else None, int(found.gap[at])
+                )
         return splits
 
     def codes(self, column: int) -> Array:
@@ -169,7 +188,12 @@ class Place:
     def split(self, column: int, branch: Array | None) -> Split:
         """A split by value, given each row's branch; or no split at all."""
         if branch is None:
-            return self._scored(column, None, np.ones_like(self.rows), lambda number: Among(self.table.columns[column], missing=True, negated=True))
+            return self._scored(
+                column,
+                None,
+                np.ones_like(self.rows),
+                lambda number: Among(self.table.columns[column], missing=True, negated=True),
+            )
         codes, first = np.unique(self.codes(column), return_index=True)
         members: dict[int, list[int]] = {}
         for code, number in zip(codes.tolist(), branch[first].tolist()):
@@ -180,7 +204,12 @@ class Place:
         levels = self.table.levels[column]
         below = 0 if threshold is None else levels.searchsorted(at_most(threshold, levels.dtype), side="right")
         branch = branches(self.codes(column), np.asarray(False), np.asarray(below), np.asarray(gap))
-        return self._scored(column, threshold, branch, lambda number: threshold_condition(self.table.columns[column], threshold, number, gap))
+        return self._scored(
+            column,
+            threshold,
+            branch,
+            lambda number: threshold_condition(self.table.columns[column], threshold, number, gap),
+        )
 
     def _scored(self, column: int, threshold: Number | None, branch: Array, condition: Any) -> Split:
         numbers, place = compact(branch, int(branch.max()) + 1)
@@ -188,14 +217,25 @@ class Place:
         order = np.argsort(numbers == MISSING, kind="stable")
         if self.options.missing == "fractional" and numbers[0] == MISSING and len(numbers) > 1:
             order, left_out = order[:-1], float(self.options.scorer.size(table)[0])
-        figures = {name: float(value) for name, value in score(table[:, order], left_out, self.origin.regression).items()}
-        return Split(self.table.columns[column], threshold, [condition(number) for number in numbers[order].tolist()], table[:, order], left_out, figures)
+        figures = {
+            name: float(value) for name, value in score(table[:, order], left_out, self.origin.regression).items()
+        }
+        return Split(
+            self.table.columns[column],
+            threshold,
+            [condition(number) for number in numbers[order].tolist()],
+            table[:, order],
+            left_out,
+            figures,
+        )
 
     def thresholds(self, column: int, gap: int = MISSING) -> Thresholds:
         batch, codes = self.batch, self.codes(column)
         counts = batch.renumbered(np.array([column]), codes, codes.argsort(kind="stable"))
         missing, stands_for = counts.table[:, MISSING], counts.codes[:, 0, 0]
-        left, right, real, allowed = (part[..., 0, 0] for part in every_cut(batch, counts.table, Gaps.of(batch, missing), gap))
+        left, right, real, allowed = (
+            part[..., 0, 0] for part in every_cut(batch, counts.table, Gaps.of(batch, missing), gap)
+        )
         places = (real & (stands_for != MISSING)).nonzero()[0]
         sides, left_out = [left[:, places], right[:, places]], 0.0
         if self.options.missing == "fractional":
@@ -233,7 +273,9 @@ class Study:
         if name not in self._alone:
             asked = {**self.asked, "features": [name], "ignore": None, "task": self.root.options.task}
             with already_warned():
-                self._alone[name], _ = prepare(self.df, self.target, asked | ({"categorical": [name]} if name in table.set_aside else {}))
+                self._alone[name], _ = prepare(
+                    self.df, self.target, asked | ({"categorical": [name]} if name in table.set_aside else {})
+                )
         return self._alone[name], 0
 
     def at(self, where: Any) -> Place:

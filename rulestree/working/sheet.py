@@ -42,7 +42,10 @@ class Sheet:
             if self.own_gain:
                 figures["fit_gain"] = choice.candidates.gain[row, 0] * unit if self.can_split(row) else np.nan
             if charges.any():
-                figures |= {"charge": charges[row], "net_gain": figures.get("fit_gain", figures[self.gain]) - charges[row]}
+                figures |= {
+                    "charge": charges[row],
+                    "net_gain": figures.get("fit_gain", figures[self.gain]) - charges[row],
+                }
                 if self.criterion.ratio and not self.own_gain:
                     figures["gain_ratio"] = figures["net_gain"] / (figures["split_info"] or np.inf)
             splits[row] = split._replace(figures=figures)
@@ -56,19 +59,34 @@ class Sheet:
         """The figures that lead to the choice. The last is the one compared."""
         names = [] if self.criterion.against_expected else [self.after]
         names += ["known"] * any(split.left_out for split in self.splits.values()) + [self.gain]
-        names += [name for name in ("fit_gain", "charge", "net_gain") if any(name in s.figures for s in self.splits.values())]
+        names += [
+            name for name in ("fit_gain", "charge", "net_gain") if any(name in s.figures for s in self.splits.values())
+        ]
         return names + ["split_info", "gain_ratio"] * (self.criterion.ratio and not self.own_gain)
 
     @cached_property
     def shown(self) -> dict[int, Split]:
-        ranked = sorted(self.splits, key=lambda row: (row not in self.place.tied[:1], -self.place.choice.score[row, 0], -self.splits[row].figures[self.gain]))
+        ranked = sorted(
+            self.splits,
+            key=lambda row: (
+                row not in self.place.tied[:1],
+                -self.place.choice.score[row, 0],
+                -self.splits[row].figures[self.gain],
+            ),
+        )
         return {row: self.splits[row] for row in sorted(ranked[:MOST_COLUMNS])}
 
     def frame(self) -> pd.DataFrame:
-        usual = ["sd", "sdr", "variance_reduction"] if self.origin.regression else ["remainder", "gain", "split_info", "gain_ratio", "gini", "chi_square"]
+        usual = (
+            ["sd", "sdr", "variance_reduction"]
+            if self.origin.regression
+            else ["remainder", "gain", "split_info", "gain_ratio", "gini", "chi_square"]
+        )
         splits = list(self.splits.values())
         cuts = [np.nan if split.threshold is None else split.column.show(split.threshold) for split in splits]
-        figures = {name: np.array([split.figures[name] for split in splits]) for name in dict.fromkeys(usual + self.names)}
+        figures = {
+            name: np.array([split.figures[name] for split in splits]) for name in dict.fromkeys(usual + self.names)
+        }
         index = pd.Index([split.column.name for split in splits], name="column", tupleize_cols=False)
         exact = any(isinstance(cut, str) or (isinstance(cut, int) and abs(cut) > 2**53) for cut in cuts)
         return pd.DataFrame({"threshold": np.array(cuts, dtype=object if exact else float), **figures}, index)
@@ -80,24 +98,43 @@ class Sheet:
     def document(self, full: bool, blank: bool, named: bool = True) -> Document:
         """Without `named`, a heading has already said which node this is."""
         if blank:
-            return [Paragraph(f"{self.place.title + ': f' if named else 'F'}ill in the table, and say which column is chosen."), self.blank()]
+            return [
+                Paragraph(
+                    f"{self.place.title + ': f' if named else 'F'}ill in the table, and say which column is chosen."
+                ),
+                self.blank(),
+            ]
         if self.place.stop in ("pure", "max_depth", "too_few", "min_cv") and not named:
             return [self.opening(full, named), Paragraph(self.decision())]
         more = len(self.splits) - len(self.shown)
         document: Document = [self.opening(full, named), *([self.grid()] if self.shown else [])]
-        document += [Paragraph(f"... and {counted(more, 'column')} with lower scores; to_frame() has them all.")] * bool(more)
+        document += [
+            Paragraph(f"... and {counted(more, 'column')} with lower scores; to_frame() has them all.")
+        ] * bool(more)
         for row, split in self.shown.items() if full else ():
             document += [Heading(name_of(split.column), 4), *self.arithmetic(row, split)]
-        return [*document, *[Heading("The choice", 4)] * full, *map(Paragraph, self.remarks()), Paragraph(self.decision())]
+        return [
+            *document,
+            *[Heading("The choice", 4)] * full,
+            *map(Paragraph, self.remarks()),
+            Paragraph(self.decision()),
+        ]
 
     def opening(self, full: bool, named: bool) -> Paragraph:
         place, rows = self.place, counted(self.place.outcome.size, "row")
         start = rows if not named else f"{place.title}, {rows}" if place.path else f"All {rows}"
         if self.criterion.against_expected:
             return Paragraph(f"{start}: {self.origin.makeup(place.outcome)}.")
-        makeup = f"mean {self.board.number(place.summary[0, 1])}" if self.origin.regression else self.origin.makeup(place.outcome)
+        makeup = (
+            f"mean {self.board.number(place.summary[0, 1])}"
+            if self.origin.regression
+            else self.origin.makeup(place.outcome)
+        )
         squares = "Squared distances from it add up to the numerator: " * (self.origin.regression and full)
-        return Paragraph(f"{start}: {makeup}.  {squares}{IMPURITIES[self.measure]} = ", self.board.impurity(self.measure, place.counts, full))
+        return Paragraph(
+            f"{start}: {makeup}.  {squares}{IMPURITIES[self.measure]} = ",
+            self.board.impurity(self.measure, place.counts, full),
+        )
 
     def figure(self, value: float | Array) -> Figure:
         return Figure.fixed(float(value), self.board.decimals)
@@ -105,7 +142,11 @@ class Sheet:
     def branch_headings(self) -> list[str]:
         if self.origin.regression:
             return ["Rows", "Mean", "Weight", IMPURITIES[self.measure]]
-        names = [quoted(self.origin.target.values[c]) for c in self.classes] if len(self.classes) <= MOST_CLASSES else ["Rows"]
+        names = (
+            [quoted(self.origin.target.values[c]) for c in self.classes]
+            if len(self.classes) <= MOST_CLASSES
+            else ["Rows"]
+        )
         if self.criterion.against_expected:
             return names + [f"Expected {name}" for name in names if len(self.classes) <= MOST_CLASSES]
         return [*names, "Weight", IMPURITIES[self.measure]]
@@ -132,8 +173,14 @@ class Sheet:
             labels = self.labels(split)
             most = len(labels) if len(labels) <= MOST_BRANCHES else MOST_BRANCHES - 3
             for i, (label, cells) in enumerate(zip(labels[:most], self.branch_cells(split))):
-                rows.append([name_of(split.column), label, *cells, *first] if i == 0 else ["", label, *cells, *[""] * len(first)])
-            last = [f"... {len(labels) - most} more"] * (most < len(labels)) + [f"missing: {amount(split.left_out)}"] * bool(split.left_out)
+                rows.append(
+                    [name_of(split.column), label, *cells, *first]
+                    if i == 0
+                    else ["", label, *cells, *[""] * len(first)]
+                )
+            last = [f"... {len(labels) - most} more"] * (most < len(labels)) + [
+                f"missing: {amount(split.left_out)}"
+            ] * bool(split.left_out)
             rows += [["", label, *[""] * (len(headings) + len(first))] for label in last]
         header = ["Column", "Branch", *headings, *(HEADINGS[name] for name in self.names), ""]
         return Grid(header, rows, prose=len(header) - 1)
@@ -143,7 +190,10 @@ class Sheet:
         header += [HEADINGS[name] for name in self.names if name not in ("known", "fit_gain", "charge", "net_gain")]
         rows = [[ALL_ROWS, ""]]
         for split in self.splits.values():
-            rows += [[str(split.column.name) if as_frame or i == 0 else "", label] for i, label in enumerate(self.labels(split))]
+            rows += [
+                [str(split.column.name) if as_frame or i == 0 else "", label]
+                for i, label in enumerate(self.labels(split))
+            ]
         return Grid(["Column", "Branch", *header], [[*row, *[""] * len(header)] for row in rows], ruled=True)
 
     def note(self, row: int) -> str:
@@ -167,7 +217,9 @@ class Sheet:
             known = split.table.sum(axis=1)
             text = f"{counted(split.left_out, 'row')} with a missing value are left out. Of the {amount(self.criterion.size(known))} known, "
             document.append(Paragraph(f"{text}{IMPURITIES[self.measure]} = ", board.impurity(self.measure, known)))
-        for label, counts in list(zip(self.labels(split), split.table.T))[: 0 if self.criterion.against_expected else MOST_BRANCHES]:
+        for label, counts in list(zip(self.labels(split), split.table.T))[
+            : 0 if self.criterion.against_expected else MOST_BRANCHES
+        ]:
             document.append(Paragraph(f"{IMPURITIES[self.measure]}({label}) = ", board.impurity(self.measure, counts)))
         for name in self.names:
             if name == "net_gain":
@@ -180,20 +232,40 @@ class Sheet:
         choice, number, rows = self.place.choice, self.board.number, amount(self.place.outcome.size)
         found, unit, lines = choice.candidates, self.place.batch.unit[0], []
         if charge := choice.threshold_charge[row, 0]:
-            lines.append(Paragraph("Charge for choosing a threshold = ", Math(f"log2({found.cuts[row, 0]}) / {rows} = {number(charge)}")))
+            lines.append(
+                Paragraph(
+                    "Charge for choosing a threshold = ",
+                    Math(f"log2({found.cuts[row, 0]}) / {rows} = {number(charge)}"),
+                )
+            )
         if charge := choice.value_charge[row, 0] * unit:
             extra = found.branches[row, 0] - 2
-            price = f"log2({len(self.classes)})" if self.criterion.in_bits else number(charge * self.place.outcome.size / extra)
-            lines.append(Paragraph("Charge for branches beyond two = ", Math(f"({extra + 2} - 2) × {price} / {rows} = {number(charge)}")))
+            price = (
+                f"log2({len(self.classes)})"
+                if self.criterion.in_bits
+                else number(charge * self.place.outcome.size / extra)
+            )
+            lines.append(
+                Paragraph(
+                    "Charge for branches beyond two = ",
+                    Math(f"({extra + 2} - 2) × {price} / {rows} = {number(charge)}"),
+                )
+            )
         figures = split.figures
         if figures["charge"]:
             gain = figures.get("fit_gain", figures[self.gain])
-            lines.append(Paragraph("Net gain = ", Math(f"{number(gain)} - {number(figures['charge'])} = {number(figures['net_gain'])}")))
+            lines.append(
+                Paragraph(
+                    "Net gain = ", Math(f"{number(gain)} - {number(figures['charge'])} = {number(figures['net_gain'])}")
+                )
+            )
         return [*lines]
 
     def threshold_list(self, row: int, split: Split) -> Document:
         found, names = self.thresholds(row), [name for name in (self.after, self.gain) if name in self.names]
-        order = sorted(range(len(found.cuts)), key=lambda i: (found.cuts[i] != split.threshold, -found.figures[self.gain][i]))
+        order = sorted(
+            range(len(found.cuts)), key=lambda i: (found.cuts[i] != split.threshold, -found.figures[self.gain][i])
+        )
 
         def side(counts: Array) -> str:
             if self.origin.regression or len(self.classes) > 3:
@@ -209,7 +281,9 @@ class Sheet:
             ]
             for i in sorted(order[:MOST_THRESHOLDS])
         ]
-        cut = [Paragraph(f"These are the best {len(rows)} of {len(order)}; thresholds(column) has them all.")] * (len(rows) < len(order))
+        cut = [Paragraph(f"These are the best {len(rows)} of {len(order)}; thresholds(column) has them all.")] * (
+            len(rows) < len(order)
+        )
         return [Grid(["Threshold", "At or below", "Above", *(HEADINGS[name] for name in names), ""], rows), *cut]
 
     def remarks(self) -> Iterator[str]:
@@ -218,7 +292,9 @@ class Sheet:
         if "known" in self.names:
             yield "Rows with a missing value are left out of a column's branches, and its gain is scaled by the share that is known."
         if "charge" in self.names and (choice.threshold_charge.any() or choice.value_charge.any()):
-            kinds = ["the thresholds that it had to choose from"] * bool(choice.threshold_charge.any()) + ["each branch beyond two"] * bool(choice.value_charge.any())
+            kinds = ["the thresholds that it had to choose from"] * bool(choice.threshold_charge.any()) + [
+                "each branch beyond two"
+            ] * bool(choice.value_charge.any())
             yield f"A column is charged for {listed(kinds)}."
         if choice.average is not None and np.isfinite(choice.average[0]):
             yield f"Only columns whose gain reaches the average, {self.board.number(choice.average[0])} (less {GATE_MARGIN}), compete on gain ratio."
@@ -237,7 +313,9 @@ class Sheet:
                 close = np.abs(found.figures[self.gain] - winner.figures[self.gain]) <= TOLERANCE * place.batch.unit[0]
                 equals = [str(winner.column.show(found.cuts[i])) for i in (close & found.allowed).nonzero()[0]]
                 text += f" The thresholds {listed(equals)} tie, and the lowest is taken." * (len(equals) > 1)
-            return text + " No column gains anything by itself, but two together may, so the search goes on." * (winner.figures[self.gain] <= 0 and not self.own_gain)
+            return text + " No column gains anything by itself, but two together may, so the search goes on." * (
+                winner.figures[self.gain] <= 0 and not self.own_gain
+            )
         reasons = {
             "pure": "every row has the same " + ("value" if self.origin.regression else "class"),
             "max_depth": f"max_depth={options.max_depth} is reached",
@@ -250,7 +328,16 @@ class Sheet:
         }
         outcome = place.outcome
         if place.stop == "min_cv":
-            reasons["min_cv"] = f"SD / mean = {self.board.number(outcome.sd / abs(float(outcome.value)))} is below min_cv={options.min_cv}"
-        equal = [quoted(label) for label, count in zip(self.origin.target.values, outcome.counts) if count > max(outcome.counts) - 1e-9]
+            reasons["min_cv"] = (
+                f"SD / mean = {self.board.number(outcome.sd / abs(float(outcome.value)))} is below min_cv={options.min_cv}"
+            )
+        equal = [
+            quoted(label)
+            for label, count in zip(self.origin.target.values, outcome.counts)
+            if count > max(outcome.counts) - 1e-9
+        ]
         answer = "a linear model" if self.own_gain and outcome.error else self.origin.answer(outcome)
-        return f"Leaf → {answer}: {reasons[place.stop]}." + f" {listed(equal)} tie, and the first in order is taken." * (len(equal) > 1)
+        return (
+            f"Leaf → {answer}: {reasons[place.stop]}."
+            + f" {listed(equal)} tie, and the first in order is taken." * (len(equal) > 1)
+        )

@@ -45,7 +45,9 @@ BASES = {
 def asked_for(origin: Origin, weights: Any) -> dict[str, Any]:
     """The options that would learn this model again."""
     if not origin.options:
-        raise ValueError("A hand-written tree has no working; check(df, target, tree=...) compares it with the algorithm")
+        raise ValueError(
+            "A hand-written tree has no working; check(df, target, tree=...) compares it with the algorithm"
+        )
     asked = asdict(origin.options) | {"weights": origin.weights if weights is None else weights}
     asked["features"] = [column.name for column in origin.features]
     asked["categorical"] = [column.name for column in origin.features if not column.ordered]
@@ -62,7 +64,12 @@ class Working(Printable):
                 table, _ = prepare(df, model.origin.target.name, asked)
         if table is None or options is None:
             raise ValueError("A saved tree holds no training rows: pass its table, as tree.working(df)")
-        self._origin, self._root, self._max_depth, self._style = model.origin, Place.root(table, options), max_depth, style
+        self._origin, self._root, self._max_depth, self._style = (
+            model.origin,
+            Place.root(table, options),
+            max_depth,
+            style,
+        )
         Sheet(self._root, style["decimals"])
 
         tree = grow(table, options, search)
@@ -70,7 +77,9 @@ class Working(Printable):
         self._decisions = leaves_for(table, options).prune(tree)
         final, survivors = finish(tree)
         if _shape(final) != _shape(model):
-            raise ValueError("This table does not give this tree: pass the one that it was learned from, with its weights= if it had any")
+            raise ValueError(
+                "This table does not give this tree: pass the one that it was learned from, with its weights= if it had any"
+            )
         kept = set(tree.split[survivors].tolist())
         self._kept = [node in kept for node in self._drafted]  # Whether each grown node's split is in the final tree...
         self._leads_on = list(self._kept)  # ...or one below it is.
@@ -95,8 +104,17 @@ class Working(Printable):
     def to_frame(self, blank: bool | None = None) -> pd.DataFrame:
         """The gain tables of the nodes that were split, one under another; or the blank exercise."""
         blank = self._style["blank"] if blank is None else blank
-        tables = [(place.title, GainTable(place)) for index, place in self._places() if self._grown.nodes[index].conditions or not index]
-        frames = [table.to_frame(True) if blank else table.to_frame().assign(chosen=lambda f, t=table: [n == t.best for n in f.index]).reset_index() for _, table in tables]  # type: ignore[misc]
+        tables = [
+            (place.title, GainTable(place))
+            for index, place in self._places()
+            if self._grown.nodes[index].conditions or not index
+        ]
+        frames = [
+            table.to_frame(True)
+            if blank
+            else table.to_frame().assign(chosen=lambda f, t=table: [n == t.best for n in f.index]).reset_index()
+            for _, table in tables
+        ]  # type: ignore[misc]
         for (title, _), frame in zip(tables, frames):
             frame.insert(0, "Node" if blank else "node", title, allow_duplicates=True)
         return pd.concat(frames, ignore_index=True)
@@ -106,11 +124,22 @@ class Working(Printable):
         table, grown, records = self._root.table, self._grown, []
         paths: dict[int, tuple[Any, ...]] = {0: ()}
         for index, node in enumerate(grown.nodes):
-            paths.update((child, (*paths[index], test._replace(missing=test.missing and not test.tacit))) for child, test in zip(node.children, node.conditions))
+            paths.update(
+                (child, (*paths[index], test._replace(missing=test.missing and not test.tacit)))
+                for child, test in zip(node.children, node.conditions)
+            )
         index_of = {node: index for index, node in enumerate(self._drafted)}
         gone: set[int] = set()
         for made in self._decisions:
-            columns = (made.splits, made.after, sizes(table, made.summaries), errors(table, made.summaries), made.as_leaf, made.as_subtree, made.as_branch)
+            columns = (
+                made.splits,
+                made.after,
+                sizes(table, made.summaries),
+                errors(table, made.summaries),
+                made.as_leaf,
+                made.as_subtree,
+                made.as_branch,
+            )
             for split, after, rows, wrong, *estimates in zip(*(column.tolist() for column in columns)):
                 if split in gone or (made.basis == "training" and after != LEAF):
                     continue
@@ -118,8 +147,30 @@ class Working(Printable):
                 path, column = paths[index_of[split]], grown.nodes[index_of[split]].conditions[0].column
                 decision = "leaf" if after == LEAF else "keep" if after == split else "raise"
                 estimates = [np.nan if value == np.inf else value for value in estimates]
-                records.append([joined(merged(path)) or "All rows", len(path), name_of(column), made.basis, rows, wrong, *estimates, decision])
-        names = ["node", "depth", "split", "basis", "rows", "errors", "as_leaf", "as_subtree", "as_raised_branch", "decision"]
+                records.append(
+                    [
+                        joined(merged(path)) or "All rows",
+                        len(path),
+                        name_of(column),
+                        made.basis,
+                        rows,
+                        wrong,
+                        *estimates,
+                        decision,
+                    ]
+                )
+        names = [
+            "node",
+            "depth",
+            "split",
+            "basis",
+            "rows",
+            "errors",
+            "as_leaf",
+            "as_subtree",
+            "as_raised_branch",
+            "decision",
+        ]
         return pd.DataFrame(records, columns=names)
 
     def _document(self, **style: Any) -> Document:
@@ -131,29 +182,56 @@ class Working(Printable):
         for number, (index, place) in enumerate(islice(places, MOST_NODES), start=1):
             was_split = bool(self._grown.nodes[index].conditions)
             if was_split or not blank or not index:
-                document += [Heading(f"Node {number}: {place.title}", 3), *Sheet(place, decimals).document(full, blank, named=False)]
+                document += [
+                    Heading(f"Node {number}: {place.title}", 3),
+                    *Sheet(place, decimals).document(full, blank, named=False),
+                ]
             if was_split and not self._kept[index] and not blank:
                 fate = "put a split from below in this one's place" if self._leads_on[index] else "took this split away"
                 document.append(Paragraph(f"Pruning later {fate}."))
         if next(places, None):
-            document.append(Paragraph(f"The printout stops after {MOST_NODES} nodes. Choose a max_depth, or iterate over the working for every node."))
+            document.append(
+                Paragraph(
+                    f"The printout stops after {MOST_NODES} nodes. Choose a max_depth, or iterate over the working for every node."
+                )
+            )
         return document if blank else document + self._pruning(decimals)
 
     def _pruning(self, decimals: int) -> Document:
         frame, document = self.pruning(), []
         for basis, text in BASES.items():
-            made = frame[(frame["basis"] == basis) & (frame["depth"] <= (np.inf if self._max_depth is None else self._max_depth))]
+            made = frame[
+                (frame["basis"] == basis) & (frame["depth"] <= (np.inf if self._max_depth is None else self._max_depth))
+            ]
             if not len(made):
                 continue
             shown = made.loc[sorted(made["depth"].sort_values(kind="stable").index[:MOST_DECISIONS])]
-            estimates = {"as_leaf": "As a leaf", "as_subtree": "As a subtree"} | ({"as_raised_branch": "Heaviest branch raised"} if shown["as_raised_branch"].notna().any() else {})
+            estimates = {"as_leaf": "As a leaf", "as_subtree": "As a subtree"} | (
+                {"as_raised_branch": "Heaviest branch raised"} if shown["as_raised_branch"].notna().any() else {}
+            )
             rows = [
-                [row["node"], row["split"], Figure.count(row["rows"]), Figure.count(row["errors"]), *(Figure.fixed(row[name], decimals) for name in estimates), row["decision"]]
+                [
+                    row["node"],
+                    row["split"],
+                    Figure.count(row["rows"]),
+                    Figure.count(row["errors"]),
+                    *(Figure.fixed(row[name], decimals) for name in estimates),
+                    row["decision"],
+                ]
                 for row in shown.to_dict("records")
             ]
-            header = ["Node", "Split", "Rows", "Squared error" if basis == "priced" else "Errors", *estimates.values(), "Decision"]
+            header = [
+                "Node",
+                "Split",
+                "Rows",
+                "Squared error" if basis == "priced" else "Errors",
+                *estimates.values(),
+                "Decision",
+            ]
             document += [Paragraph(text), Grid(header, rows, prose=0)]
-            document += [Paragraph(f"... and {counted(len(made) - len(shown), 'deeper decision')}; pruning() has them all.")] * (len(shown) < len(made))
+            document += [
+                Paragraph(f"... and {counted(len(made) - len(shown), 'deeper decision')}; pruning() has them all.")
+            ] * (len(shown) < len(made))
         return [Heading("Pruning", 3), *document] if document else []
 
 
