@@ -15,7 +15,8 @@ import pandas as pd
 from . import options
 from .arrays import Array
 from .data.cells import Frame
-from .data.table import Table, prepare, usable_rows
+from .data.prepare import prepare, usable_rows
+from .data.table import Table
 from .export.document import Document, Paragraph
 from .export.printable import Printable
 from .export.tables import RuleFigures, class_frame, confusion_grid
@@ -124,7 +125,7 @@ def _in_classes_of(table: Table, scores: Scores) -> Scores:
 
 
 class Evaluation(Printable):
-    """Scores pooled over the folds. `size` and `conditions` are the mean numbers of leaves (or rules) and of tests in them."""
+    """Scores pooled over the folds. `size` is the mean number of leaves or rules, and `conditions` of their tests."""
 
     def __init__(self, scores: Scores, headline: str, folds: int, size: float, conditions: float, tree: bool) -> None:
         self._scores, self._headline, self._tree = scores, headline, tree

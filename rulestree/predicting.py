@@ -61,7 +61,7 @@ class Predicting(Exportable):
             raise ValueError(f"There are no class probabilities: this model predicts {self.target!r} as a number")
         df = as_frame(data)
         result = pd.DataFrame(self._ask(probabilities, df, blend), df.index, list(self._model.origin.target.values))
-        return result if df is data else result.iloc[0].rename(self.target)
+        return result if df is data else pd.Series(result.iloc[0], name=self.target)
 
     def _ask(self, question: Callable[..., Array], df: pd.DataFrame, blend: bool) -> Array:
         model = self._model
@@ -95,7 +95,7 @@ class Predicting(Exportable):
         return RuleFigures(self._rules, test).document()
 
     def to_sql(self, dialect: str = "standard") -> str:
-        """One CASE expression. "standard" runs in SQLite, DuckDB and PostgreSQL; or name one of those, MySQL or Spark."""
+        """One CASE expression. Dialects: "standard", "sqlite", "postgresql", "duckdb", "mysql" and "spark"."""
         return sql.to_sql(self._rules, dialect)
 
     def to_python(self) -> str:

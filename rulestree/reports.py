@@ -18,11 +18,13 @@ from .ruleset import RuleSet
 from .tree import Tree
 
 STYLE = """
-body { font: 15px/1.45 Helvetica, Arial, sans-serif; color: #1f2328; background: #fff; max-width: 68em; margin: 2em auto; padding: 0 1em }
+body { font: 15px/1.45 Helvetica, Arial, sans-serif; color: #1f2328; background: #fff }
+body { max-width: 68em; margin: 2em auto; padding: 0 1em }
 h1 { font-size: 1.7em } h2 { font-size: 1.2em; margin-top: 1.8em; break-after: avoid }
 p { margin: .4em 0 } p, td { overflow-wrap: anywhere }
 table { border-collapse: collapse; margin: 1em 0; font-variant-numeric: tabular-nums }
-th, td { padding: .3em .6em; border-bottom: 1px solid #d0d7de; vertical-align: top } th { border-bottom: 2px solid #1f2328; vertical-align: bottom }
+th, td { padding: .3em .6em; border-bottom: 1px solid #d0d7de; vertical-align: top }
+th { border-bottom: 2px solid #1f2328; vertical-align: bottom }
 td[style*=right] { white-space: nowrap } tr, figure { break-inside: avoid }
 figure { margin: 1em 0 } svg { max-width: 100%; height: auto }
 @media print { body { font-size: 9pt; margin: 0; max-width: none } svg { max-height: 22cm; width: auto } }
@@ -31,8 +33,18 @@ figure { margin: 1em 0 } svg { max-width: 100%; height: auto }
 
 def _page(document: Document) -> str:
     assert isinstance(document[0], Heading)
-    head = f'<meta charset="utf-8">\n<meta name="viewport" content="width=device-width">\n<title>{markup.html_text(document[0].text)}</title>'
-    return f'<!DOCTYPE html>\n<html lang="en">\n<head>\n{head}\n<style>{STYLE}</style>\n</head>\n<body>\n{markup.to_html(document)}</body>\n</html>\n'
+    return f"""<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width">
+<title>{markup.html_text(document[0].text)}</title>
+<style>{STYLE}</style>
+</head>
+<body>
+{markup.to_html(document)}</body>
+</html>
+"""
 
 
 WRITERS: dict[str, Callable[[Document], str | bytes]] = {
@@ -57,17 +69,13 @@ def _document(model: Tree | RuleSet, test: pd.DataFrame | None, pictured: bool) 
     figures, origin, rules = RuleFigures(model._rules, test), model._model.origin, model._rules.rules
     used = [quoted(column.name) for column in model._model.columns]
     size = f"{counted(len(rules), 'rule')} with {counted(sum(len(rule.conditions) for rule in rules), 'condition')}"
-    document: Document = [
-        Heading(f"Rules for {quoted(model.target)}", 1),
-        Heading("Summary"),
-        Paragraph(figures.headline()),
-        Paragraph(
-            f"{size}, using {len(used)} of {counted(len(origin.features), 'column')}{': ' * bool(used)}{listed(used, 40)}."
-        ),
-        *map(Paragraph, figures.results()),
-        *[Paragraph("No held-out rows were given, so expect the rules to do less well on new rows.")] * (test is None),
-        *(Heading("Rules"), Paragraph(figures.guide()), figures.grid(), *map(Paragraph, figures.notes())),
-    ]
+    size += f", using {len(used)} of {counted(len(origin.features), 'column')}"
+    summary = [figures.headline(), f"{size}: {listed(used, 40)}." if used else f"{size}.", *figures.results()]
+    if test is None:
+        summary.append("No held-out rows were given, so expect the rules to do less well on new rows.")
+    document: Document = [Heading(f"Rules for {quoted(model.target)}", 1), Heading("Summary")]
+    document += map(Paragraph, summary)
+    document += [Heading("Rules"), Paragraph(figures.guide()), figures.grid(), *map(Paragraph, figures.notes())]
     scores = figures.scores or _training_scores(model)
     if scores and scores.classes:
         rows = "held-out" if figures.scores else "training"

@@ -9,7 +9,7 @@ from typing import Any, overload
 import pandas as pd
 
 from . import options
-from .data.table import prepare
+from .data.prepare import prepare
 from .export import saved
 from .export.printable import Printable
 from .export.tables import RuleFigures

@@ -40,7 +40,9 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         leaves: str = "constant",
         random_state: int | None = None,
     ) -> None:
-        vars(self).update((name, value) for name, value in locals().items() if name != "self")
+        for name, value in dict(locals()).items():
+            if name != "self":
+                setattr(self, name, value)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -12,7 +12,8 @@ import pandas as pd
 from . import options
 from .data.columns import plain_name
 from .data.conditions import quoted
-from .data.table import Table, prepare
+from .data.prepare import prepare
+from .data.table import Table
 from .export import pictures, saved, svg
 from .export.outline import outline
 from .learner.fit import fit
@@ -79,14 +80,15 @@ def learn(
     )
     if bare and asked["algorithm"] == "auto" and settled.preset.release8 and max_depth != 0:
         warn(
-            f'No split of {target!r} is expected to hold on new rows, so the tree is one leaf. For the full tree, pass algorithm="id3"'
+            f"No split of {target!r} is expected to hold on new rows, so the tree is one leaf. For the full tree, "
+            'pass algorithm="id3"'
         )
     return tree
 
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """A big tree is many small objects and no cycles: Python's searches for cycles among them would take a fifth of the time."""
+    """A big tree is many small objects with no cycles: Python's search for cycles would take a fifth of the time."""
     running = gc.isenabled()
     gc.disable()
     try:

@@ -13,11 +13,12 @@ from ..learner.fit import fit
 from ..messages import counted, fixed, listed, suggest
 from ..model.nested import condition_for, root_of, to_nested, unfold
 from ..model.nodes import Model
+from ..working.decision import decision
 from ..working.formulas import HEADINGS
 from ..working.node import Place, Split
 from ..working.sheet import Sheet
 from .claims import Given
-from .judge import Finding
+from .findings import Finding
 
 
 class Departure(Exception):
@@ -77,7 +78,7 @@ def _leaf(place: Place, label: Any, learned: Model, twin: int | None) -> list[st
     if twin is None and place.tied and not place.options.prune:
         raise Departure(
             place.splits[place.tied[0]].column.name,
-            f"you stop, but these rows ({origin.makeup(outcome)}) can be split. {Sheet(place).decision()}",
+            f"you stop, but these rows ({origin.makeup(outcome)}) can be split. {decision(Sheet(place))}",
             "unknown",
         )
     if origin.regression:
@@ -92,7 +93,7 @@ def _leaf(place: Place, label: Any, learned: Model, twin: int | None) -> list[st
         raise Departure(
             outcome.value, f"your leaf says {label}, but the mean of its rows is {origin.answer(outcome)}.", "unknown"
         )
-    best = [value for value, count in zip(origin.target.values, outcome.counts) if count > max(outcome.counts) - 1e-9]
+    best = origin.commonest(outcome)
     matches = [value for value in best if value == label or str(value).casefold() == str(label).strip().casefold()]
     if not matches:
         raise Departure(
@@ -123,14 +124,14 @@ def _split(
         )
         raise Departure(expected, f"you split on {quoted(name)}, which {why}", "unknown")
     if expected is None:
-        why = Sheet(place).decision() if place.stop else "Pruning takes the split here away."
+        why = decision(Sheet(place)) if place.stop else "Pruning takes the split here away."
         raise Departure(None, f"you split on {quoted(name)}, but the algorithm stops. {why}", "unknown")
     names = [split.column.name for split in tied]
     if name != expected and not (name in names and expected in names):
         sheet = Sheet(place)
         score, figure = sheet.names[-1], sheet.splits.get(columns[name])
         theirs = f" ({HEADINGS[score].lower()} {fixed(figure.figures[score], 3)})" if figure else ""
-        why = sheet.decision() if expected in names else f"Pruning raises a split on {quoted(expected)} to this place."
+        why = decision(sheet) if expected in names else f"Pruning raises a split on {quoted(expected)} to this place."
         raise Departure(expected, f"you split on {quoted(name)}{theirs}. {why}", "other_column")
 
     column = place.table.columns[columns[name]]

@@ -15,10 +15,14 @@ from ..export.printable import Printable
 from ..messages import listed, not_found
 from ..options import Names
 from ..tree import Tree
-from ..working.node import Place, Study
+from ..working.node import Place
+from ..working.study import Study
 from ..working.whole import asked_for
+from .choices import judge_choices
 from .claims import Answers, Claim, from_keywords
-from .judge import CRITERION_OF, Finding, Judge
+from .findings import Finding
+from .judge import Judge
+from .meanings import CRITERION_OF, Meanings
 from .trees import judge_tree
 
 FIGURES = (
@@ -108,9 +112,10 @@ def check(
     findings: list[Finding] = []
     for title, (node_claims, thresholds) in work.items():
         here = title == place.title
-        judge = Judge(study, place if here else _node_named(study, title), thresholds, subset or {} if here else {})
-        found = judge.run(node_claims) + ([judge.best(best)] if here and best is not None else [])
-        findings += found if here else [one._replace(message=f"Under {title}: {one.message}") for one in found]
+        node, subsets = (place, subset or {}) if here else (_node_named(study, title), {})
+        judge = Judge(Meanings(study, node, thresholds, subsets), node_claims)
+        judge_choices(judge, best if here else None)
+        findings += [one if here else one._replace(message=f"Under {title}: {one.message}") for one in judge.findings]
     findings += [] if tree is None else [judge_tree(place, tree)]
     return Check(place, findings, unread)
 

@@ -88,7 +88,7 @@ class Job:
     def training(self) -> tuple[pd.DataFrame, Hashable, dict[str, Any]]:
         """The table, its target and the learning options, with columns named as the file names them."""
         source = self.source(self.given["table"])
-        names = list(source.cells.columns)
+        names: list[Hashable] = list(source.cells.columns)
         options = {name: self.given[name] for name in FOR_ANY_MODEL | FOR_TREES if self.given.get(name) is not None}
         for option in options.keys() & {"features", "ignore", "categorical"}:
             options[option] = [

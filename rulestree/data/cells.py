@@ -140,7 +140,7 @@ def _meaning(value: Value) -> Value:
         return value
     for reading in (int, float, lambda text: bool(["false", "true"].index(text.strip().lower()))):
         try:
-            return reading(value)  # type: ignore[no-any-return, no-untyped-call]
+            return reading(value)
         except ValueError:
             continue
     return value
@@ -193,7 +193,7 @@ class Frame:
         if name in self.repeated:
             raise ValueError(f"Two columns are named {name!r}; rename or drop one")
         series: pd.Series = self.df[self.labels[name]]
-        return series.sparse.to_dense() if isinstance(series.dtype, pd.SparseDtype) else series
+        return series.astype(series.dtype.subtype) if isinstance(series.dtype, pd.SparseDtype) else series
 
 
 class Rows:

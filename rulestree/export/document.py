@@ -27,7 +27,7 @@ class Figure(str):
         return figure
 
     @classmethod
-    def count(cls, value: float) -> Figure:
+    def amount(cls, value: float) -> Figure:
         return cls(amount(value), value)
 
     @classmethod

@@ -61,11 +61,8 @@ def explain(model: Model | RuleList, row: pd.DataFrame, prediction: Any) -> Expl
                 Paragraph(f"Rule {index + 1} is the {'first' if model.ordered else 'one'} that fits: {rule}")
             )
         else:
-            document.append(
-                Paragraph(
-                    f"No rule fits, so the answer fell back on: {rule if rule.conditions else f'ELSE {rule.conclusion}'}"
-                )
-            )
+            fallback = rule if rule.conditions else f"ELSE {rule.conclusion}"
+            document.append(Paragraph(f"No rule fits, so the answer fell back on: {fallback}"))
         document += [Grid(["Test", "This row"], tests(rule.conditions))] if rule.conditions else []
         unusual = [f"{name_of(c)} is {value(c)}" for c in model.columns if value(c).endswith(("missing", "new value)"))]
         document += [Paragraph(f"In this row, {'; '.join(unusual)}.")] if unusual else []

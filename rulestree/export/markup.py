@@ -76,7 +76,8 @@ def html_text(text: str) -> str:
 
 def to_html(document: Document) -> str:
     def line(tag: str, cells: Sequence[str], sides: list[str]) -> str:
-        return f"""<tr>{"".join(f'<{tag} style="text-align:{s}">{html_text(c)}</{tag}>' for c, s in zip(cells, sides))}</tr>"""
+        written = (f'<{tag} style="text-align:{side}">{html_text(cell)}</{tag}>' for cell, side in zip(cells, sides))
+        return f"<tr>{''.join(written)}</tr>"
 
     parts = []
     for block in document:

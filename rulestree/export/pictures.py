@@ -1,4 +1,4 @@
-"""What a picture of a tree shows, and that picture in the languages of Graphviz and Mermaid. `svg` draws it directly."""
+"""What a picture of a tree shows, and that picture for Graphviz and Mermaid. `svg` draws it directly."""
 
 from __future__ import annotations
 
@@ -109,7 +109,8 @@ def to_dot(shown: list[Box]) -> str:
             if cells
             else ""
         )
-        rows = f'<tr><td><b>{text(box.title, "<br/>")}</b></td></tr><tr><td><font point-size="11">{text(box.note, "<br/>")}</font></td></tr>'
+        rows = f"<tr><td><b>{text(box.title, '<br/>')}</b></td></tr>"
+        rows += f'<tr><td><font point-size="11">{text(box.note, "<br/>")}</font></td></tr>'
         fill = PALE if box.kind == "split" else PAPER
         lines.append(
             f'  n{i} [label=<<table border="0" cellspacing="0">{rows}{bar}</table>>, fillcolor="{fill}"{mark}]'

@@ -62,7 +62,7 @@ class RuleFigures:
             for name in frame.columns
         ]
         figures = [[_figure(name, value) for value in frame[name].tolist()] for name in frame.columns]
-        numbers = [Figure.count(i + 1) for i in range(len(self.model.rules))] + [""]
+        numbers = [Figure.amount(i + 1) for i in range(len(self.model.rules))] + [""]
         texts = [str(rule) for rule in self.model.rules] + [
             f"ELSE {self.model.fallbacks[-1].conclusion}"
         ] * self.model.ordered
@@ -76,7 +76,10 @@ class RuleFigures:
 
     def guide(self) -> str:
         if self.model.ordered:
-            reading = "Read from the top: the first rule that fits a row answers it. Counts are of the rows that reach each rule."
+            reading = (
+                "Read from the top: the first rule that fits a row answers it. "
+                "Counts are of the rows that reach each rule."
+            )
         else:
             reading = "Read in any order: at most one rule fits a row."
         if not self.origin.options:
@@ -94,18 +97,19 @@ class RuleFigures:
             notes.append("A missing value passes whichever of a node's tests the most training rows passed.")
         if any(isinstance(condition, Among) and condition.negated for condition in conditions):
             notes.append('A missing or new value passes "!=" and "not in", unless the rule says "and known".')
+        usual = "mean" if self.origin.regression else "majority"
         if any(rule.outcome.formula for rule in model.rules):
-            notes.append(
-                f"Where a formula's column is missing, the answer is the {'mean' if self.origin.regression else 'majority'} of its rule's rows."
-            )
+            notes.append(f"Where a formula's column is missing, the answer is the {usual} of its rule's rows.")
         *special, closing = [rule for rule in model.fallbacks if not rule.silent]
         if model.ordered or not conditions:
             return notes
         if len(special) > MOST_FALLBACKS:
-            usual = "mean" if self.origin.regression else "majority"
             return [
                 *notes,
-                f"A row that fits no rule (a new or missing value) gets the {usual} at the last test that it passed: see .fallbacks.",
+                (
+                    f"A row that fits no rule (a new or missing value) gets the {usual} at the last test that it "
+                    "passed: see .fallbacks."
+                ),
             ]
         if not special:
             return [*notes, f"If no rule fits (a new or missing value): {closing.conclusion}"]
@@ -141,9 +145,15 @@ class RuleFigures:
 def _result_line(name: str, origin: Origin, rows: float, error: float, baseline: float) -> str:
     result, always = measure(error, rows, origin.regression), origin.answer(origin.whole)
     if origin.regression:
-        return f"{name} RMSE {short(result)} on {counted(rows, 'row')}; baseline {short(baseline)} (always the mean, {always})."
+        return (
+            f"{name} RMSE {short(result)} on {counted(rows, 'row')}; baseline {short(baseline)} (always the mean, "
+            f"{always})."
+        )
     missed = f", {amount(error)} missed" if error else ""
-    return f"{name} accuracy {percent(result)} ({amount(rows - error)} of {amount(rows)} right{missed}); baseline {percent(baseline)} (always {always})."
+    return (
+        f"{name} accuracy {percent(result)} ({amount(rows - error)} of {amount(rows)} right{missed}); "
+        f"baseline {percent(baseline)} (always {always})."
+    )
 
 
 def _whole_if_possible(counts: Any) -> Any:
@@ -152,7 +162,7 @@ def _whole_if_possible(counts: Any) -> Any:
 
 def _figure(name: str, value: float) -> Figure:
     if name.endswith(("covered", "correct")):
-        return Figure.count(value)
+        return Figure.amount(value)
     if name.endswith("rmse"):
         return Figure("-" if np.isnan(value) else short(value), value)
     return Figure("-" if np.isnan(value) else fixed(value, 2), value, "0.00") if name == "lift" else Figure.share(value)
@@ -171,7 +181,13 @@ def confusion_grid(confusion: pd.DataFrame) -> Grid:
     header = [f"Predicted {name}" for name in names] if len(names) <= 4 else [f"→ {i + 1}" for i in range(shown)]
     labels = names if len(names) <= 4 else [f"{i + 1}: {name}" for i, name in enumerate(names)]
     rows = [
-        [label, *map(Figure.count, counts[:shown]), Figure.count(total), Figure.share(precision), Figure.share(recall)]
+        [
+            label,
+            *map(Figure.amount, counts[:shown]),
+            Figure.amount(total),
+            Figure.share(precision),
+            Figure.share(recall),
+        ]
         for label, counts, (precision, recall, total) in zip(
             labels, confusion.to_numpy(), class_frame(confusion).to_numpy()
         )

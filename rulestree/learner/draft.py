@@ -16,6 +16,10 @@ from ..search.choose import Choice
 
 LEAF = -1
 MAX_SHARED_OUT = 5_000_000  # Fractions of rows at one depth, beyond 20 for each row of the table.
+NODE_ARRAYS = [
+    *("summaries", "estimate", "rank", "split"),
+    *("column", "by_value", "cut", "gap", "low", "high", "first_slot", "tied_with", "ties"),
+]
 
 
 class Step(NamedTuple):
@@ -30,22 +34,6 @@ class Draft:
 
     Each branch of a split has a *slot*, which holds its child. A child is made when rows first reach its slot.
     """
-
-    NODE_ARRAYS = [
-        "summaries",
-        "estimate",
-        "split",
-        "column",
-        "by_value",
-        "cut",
-        "gap",
-        "low",
-        "high",
-        "first_slot",
-        "tied_with",
-        "ties",
-        "rank",
-    ]
 
     def __init__(self, table: Table, options: Options) -> None:
         self.table, self.options = table, options
@@ -64,7 +52,7 @@ class Draft:
     def add_splits(self, nodes: Array, choice: Choice) -> None:
         """Give each node its winning split, if it has one: among tied columns, the first."""
         found, tied = choice.candidates, choice.tied
-        place = tied.any(axis=0).nonzero()[0]
+        place = np.flatnonzero(tied.any(axis=0))
         if not len(place):
             return
         tied, split = tied[:, place], nodes[place]
@@ -89,7 +77,8 @@ class Draft:
 
     def thresholds(self, splits: Array) -> dict[int, Number]:
         """The thresholds of those of these splits that have one."""
-        splits, found = splits[~self.by_value[splits] & (self.low[splits] > 0)], {}
+        splits = splits[~self.by_value[splits] & (self.low[splits] > 0)]
+        found: dict[int, Number] = {}
         for column in set(self.column[splits].tolist()):
             own = splits[self.column[splits] == column]
             pairs = (self.table.numbers(column, codes[own]) for codes in (self.low, self.high))
@@ -172,7 +161,7 @@ class Draft:
 
     def _add_nodes(self, ranks: Array) -> Array:
         first, self.size = self.size, self.size + len(ranks)
-        self._make_room(self.NODE_ARRAYS, self.size)
+        self._make_room(NODE_ARRAYS, self.size)
         self.split[first : self.size], self.rank[first : self.size] = LEAF, ranks
         return np.arange(first, self.size)
 

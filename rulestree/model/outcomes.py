@@ -67,6 +67,10 @@ class Origin:
         others = sum(outcome.counts[c] for c in present if c not in shown)
         return ", ".join(parts + [f"{amount(others)} others"] * bool(others))
 
+    def commonest(self, outcome: Outcome) -> list[Value]:
+        """The classes that tie for the majority."""
+        return [label for label, count in zip(self.target.values, outcome.counts) if count > max(outcome.counts) - 1e-9]
+
     def class_name(self, number: int) -> str:
         value = self.target.values[number]
         return f"of class {value}" if str(value)[:1].isdigit() else quoted(value)

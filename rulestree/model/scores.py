@@ -10,7 +10,7 @@ import pandas as pd
 from ..arrays import Array
 from ..data.cells import Frame, Rows, categories, read
 from ..data.columns import Column, Value, in_order
-from ..data.table import usable_rows
+from ..data.prepare import usable_rows
 from .answers import answers
 from .outcomes import Predictor
 

@@ -49,7 +49,7 @@ def closest_name(wanted: Any, names: Collection[Hashable]) -> Hashable:
     alike = [name for name in names if str(name).casefold().split() == str(wanted).casefold().split()]
     if wanted not in names and len(alike) != 1:
         raise not_found("column", wanted, names)
-    return wanted if wanted in names else alike[0]  # type: ignore[no-any-return]
+    return wanted if wanted in names else alike[0]
 
 
 class Source:
@@ -156,5 +156,6 @@ def _refuse_headless(cells: pd.DataFrame) -> None:
         len(names) > 1 and names != [str(i) for i in range(len(names))] and all(map(is_value, range(len(names))))
     ):
         raise ValueError(
-            f"The first row ({', '.join(names[:5])}) looks like data; add a header row that gives each column its own name"
+            f"The first row ({', '.join(names[:5])}) looks like data; "
+            "add a header row that gives each column its own name"
         )

@@ -37,7 +37,8 @@ def decoded(data: bytes, encoding: str | None) -> str:
         text = "\0"
     if "\0" in text:
         raise ValueError(
-            f"This is not {encoding or 'UTF-8'} text. Save it as CSV UTF-8, or name its encoding=, such as cp1252 or utf-16"
+            f"This is not {encoding or 'UTF-8'} text. Save it as CSV UTF-8, or name its encoding=, "
+            "such as cp1252 or utf-16"
         )
     return unicodedata.normalize("NFC", text)
 

@@ -79,17 +79,13 @@ class Texts:
         return [mark for mark, found in self.numbers.items() if len(found) == len(self.stated)]
 
     def where(self, text: str) -> str:
-        return f"{text!r} (line {self.cells.index[(self.cells == text).argmax()]})"
+        return f"{text!r} (line {(self.cells == text).idxmax()})"
 
     def mapped(self, values: dict[str, Any], dtype: Any = None) -> pd.Series:
         places = pd.Index(list(values), dtype=object).get_indexer(pd.Index(self.cells, dtype=object))
         distinct = pd.Series(list(values.values()), dtype=dtype)
-        return pd.Series(
-            pd.api.extensions.take(
-                distinct.array if distinct.dtype.kind in "MmO" else distinct.to_numpy(), places, allow_fill=True
-            ),
-            dtype=dtype if dtype == "Int64" else None,
-        )  # type: ignore[arg-type]
+        source: Any = distinct.array if distinct.dtype.kind in "MmO" or dtype == "Int64" else distinct.to_numpy()
+        return pd.Series(pd.api.extensions.take(source, places, allow_fill=True))
 
 
 @dataclass(frozen=True)
@@ -132,7 +128,8 @@ class Conventions:
             for text in texts.counts:
                 if text not in column.codes and text.casefold() in known and text.lower() not in ("true", "false"):
                     raise ValueError(
-                        f"has {texts.where(text)}, but the model knows it as {known[text.casefold()]!r}. Spell it that way"
+                        f"has {texts.where(text)}, but the model knows it as {known[text.casefold()]!r}. "
+                        "Spell it that way"
                     )
         except ValueError as doubt:
             raise ValueError(f"Column {texts.cells.name!r} {doubt}") from None
@@ -149,7 +146,8 @@ class Conventions:
             mark = self.decimal.get("." if "." in doubtful else ",", "")
             if not mark:
                 raise ValueError(
-                    f"has {texts.where(doubtful)}, where the mark could be a decimal one or separate thousands. Pass decimal='.' or decimal=','"
+                    f"has {texts.where(doubtful)}, where the mark could be a decimal one or separate thousands. "
+                    "Pass decimal='.' or decimal=','"
                 )
         spelled = texts.numbers[mark]
         if spelled and all(number.lstrip("+-").isdigit() and len(number) < 19 for number in spelled.values()):
@@ -165,11 +163,13 @@ class Conventions:
             doubtful := next((match[0] for match in parts if int(match[1]) != int(match[3])), None)
         ):
             raise ValueError(
-                f"has {texts.where(doubtful)}, where the day or the month could come first. Pass dayfirst=True or dayfirst=False"
+                f"has {texts.where(doubtful)}, where the day or the month could come first. "
+                "Pass dayfirst=True or dayfirst=False"
             )
         if (not dayfirst) in shown:
             raise ValueError(
-                f"has {texts.where(shown[not dayfirst])}, but is read with the {'day' if dayfirst else 'month'} first. Write its dates one way"
+                f"has {texts.where(shown[not dayfirst])}, "
+                f"but is read with the {'day' if dayfirst else 'month'} first. Write its dates one way"
             )
         moments = {}
         for text in texts.stated:
@@ -187,7 +187,8 @@ class Conventions:
         if len(zoned := {moment.tz is not None for moment in moments.values()}) > 1:
             raise ValueError("mixes times with and without a time zone. Write them one way")
         ticks = np.array([moment.as_unit("us").asm8 for moment in moments.values()], dtype="datetime64[us]")
-        return texts.mapped(dict(zip(moments, ticks)), ticks.dtype).dt.tz_localize("UTC" if True in zoned else None)
+        dates = pd.DatetimeIndex(texts.mapped(dict(zip(moments, ticks)), ticks.dtype))
+        return pd.Series(dates.tz_localize("UTC" if True in zoned else None))
 
 
 def as_text(texts: Texts) -> pd.Series:
@@ -219,7 +220,8 @@ def _refuse_strays(texts: Texts, kind: str, fits: Callable[[str], bool]) -> None
     rare = stray_rows <= (0.2 if len(strays) <= 3 else 0.05) * rows
     if both_marks or (stray_rows == 1 and rows >= 4) or (varied and rare):
         raise ValueError(
-            f"holds {kind}, except for {texts.where(strays[0])}. Correct it or empty the cell; or, to take the column as text, name it in categorical="
+            f"holds {kind}, except for {texts.where(strays[0])}. Correct it or empty the cell; or, "
+            "to take the column as text, name it in categorical="
         )
 
 

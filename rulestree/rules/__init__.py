@@ -1,1 +1,1 @@
-"""Learning a short ordered rule list: trees propose rules (`pool`), and a local search picks and orders them (`induce`)."""
+"""Learning a short rule list: trees propose rules (`pool`), and a local search picks and orders them (`lists`)."""

@@ -38,9 +38,12 @@ def _best_list(search: Search, max_rules: int | None) -> Listing:
         search.price = _price(sample, best)
         best = search.improved(best, most)
     search.price = _price(sample, best)
-    commonest = [] if sample.regression else np.argsort(-np.bincount(sample.y, sample.weights), kind="stable")[:2]
-    starts = [search.covering(most, left_to_else) for left_to_else in (None, *commonest)]
-    starts += [best] * sample.regression
+    starts = [search.covering(most)]
+    if sample.regression:
+        starts.append(best)
+    else:  # A list is often shortest if one of the commonest classes is left to the ELSE.
+        commonest = np.argsort(-np.bincount(sample.y, sample.weights), kind="stable")[:2]
+        starts += [search.covering(most, left_to_else) for left_to_else in commonest.tolist()]
     best = min((search.improved(start, most) for start in starts), key=cost)
     if max_rules is not None and len(best.rules) > max_rules:
         starts = [empty, search.shortened(best, max_rules), search.covering(max_rules)]
@@ -50,7 +53,7 @@ def _best_list(search: Search, max_rules: int | None) -> Listing:
 
 def _price(sample: Sample, listing: Listing) -> float:
     """The loss that one bit of rule must save: the noisier the table, the fewer bits each exception takes to list."""
-    rows, loss = sample.table.total, sample.losses(listing.answers[listing.owner]).sum()
+    rows, loss = sample.table.total, float(sample.losses(listing.answers[listing.owner]).sum())
     rate = (loss + 1) / (rows + 2)
     if sample.regression:
         return 2 * math.log(2) * (loss / rows + 1e-9)

@@ -74,7 +74,8 @@ class Batch:
 
     def order(self, columns: Array) -> Array:
         """(columns, entries): the entries by node, then by value."""
-        return np.subtract(self._orders[self.table.sorted_columns.searchsorted(columns)], self._first, dtype=np.intp)
+        orders = self._orders[self.table.sorted_columns.searchsorted(columns)]
+        return np.asarray(np.subtract(orders, self._first, dtype=np.intp))
 
     @cached_property
     def _cell(self) -> Array:

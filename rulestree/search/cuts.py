@@ -65,5 +65,5 @@ def best_cut(batch: Batch, counts: Counts, gaps: Gaps, gap: int) -> Cut:
     np.copyto(costs[some], both, where=allowed[some])
     best = first_best(costs / -batch.size)
     following = ((criterion.size(counts.table) > 0) & (np.arange(len(costs))[:, None, None] > best)).argmax(axis=0)
-    sides = [pick(criterion.size(side), best) for side in (left, right)]
-    return Cut(pick(costs, best), *sides, pick(counts.codes, best), pick(counts.codes, following), allowed.sum(axis=0))
+    sizes = pick(criterion.size(left), best), pick(criterion.size(right), best)
+    return Cut(pick(costs, best), *sizes, pick(counts.codes, best), pick(counts.codes, following), allowed.sum(axis=0))

@@ -44,7 +44,7 @@ class Scan:
             self.run_starts = starts_of(self.run_lengths)
 
     def best_cut(self, codes: Array, order: Array, gaps: Gaps, gap: int) -> Cut:
-        """`codes` are already in `order`. `gap` is the side that missing values go with, or MISSING to leave them out."""
+        """`codes` are already in `order`. Missing values go to the side `gap`, or are left out if it is MISSING."""
         batch = self.batch
         known = codes != MISSING if gap != LOW and (codes[:, batch.starts] == MISSING).any() else None
         alike = known is None and batch.weights is None

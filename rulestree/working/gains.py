@@ -16,8 +16,10 @@ from ..export.printable import Printable
 from ..messages import not_found
 from ..options import Names
 from .formulas import MEASURES
-from .node import Place, Study
+from .node import Place
+from .page import page
 from .sheet import Sheet
+from .study import Study
 
 
 def gain_table(
@@ -66,7 +68,7 @@ def gain_table(
 
 
 class GainTable(Printable):
-    """One node's working. `to_text`, `to_markdown`, `to_html` and `to_latex` take `full`, `decimals` and `blank` too."""
+    """One node's working. `to_text`, `to_markdown`, `to_html` and `to_latex` take `full`, `decimals` and `blank`."""
 
     def __init__(self, place: Place, by_default: Place | None = None, **style: Any) -> None:
         self._place, self._by_default, self._style = place, by_default, style
@@ -90,7 +92,7 @@ class GainTable(Printable):
     @property
     def tied(self) -> list[Hashable]:
         """The columns that share the best score, the chosen one first."""
-        return [self._place.splits[row].column.name for row in self._place.tied]
+        return self._place.winners
 
     def to_frame(self, blank: bool | None = None) -> pd.DataFrame:
         """Each column's figures, unrounded; or the blank exercise, to be saved, filled in and given to `check`."""
@@ -163,7 +165,7 @@ class GainTable(Printable):
         place, other = self._place, self._by_default
         document = [
             Paragraph(f"{name_of(place.origin.target)}: {place.origin.method()}"),
-            *Sheet(place, decimals).document(full, blank),
+            *page(Sheet(place, decimals), full, blank),
         ]
         if other and not blank:
             ours, theirs = (one.splits[one.tied[0]] if one.tied else None for one in (place, other))
@@ -175,6 +177,9 @@ class GainTable(Printable):
                     if theirs.column.ordered
                     else name_of(theirs.column)
                 )
-                text = f"On a table this large, learn() uses {other.options.preset.title} and would choose {choice} here: see tree.working()."
+                text = (
+                    "On a table this large, "
+                    f"learn() uses {other.options.preset.title} and would choose {choice} here: see tree.working()."
+                )
                 document.append(Paragraph(text))
         return document

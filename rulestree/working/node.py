@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -12,15 +12,12 @@ import numpy as np
 from .. import measures
 from ..arrays import Array, compact
 from ..criteria import CRITERIA
-from ..data.cells import Frame
 from ..data.columns import MISSING, Column, Number, at_most
 from ..data.conditions import Among, Condition, joined
-from ..data.table import Table, prepare
+from ..data.table import Table
 from ..learner.finish import origin_of, threshold_condition, value_condition
 from ..learner.fit import search
 from ..learner.grow import stops
-from ..messages import NotFound, already_warned, suggest
-from ..model.nested import condition_for
 from ..model.outcomes import Origin, Outcome
 from ..model.summary import Flow, outcomes, summarise
 from ..options import Options
@@ -102,6 +99,15 @@ class Place:
             path=(*self.path, condition),
         )
 
+    def under(self, **options: Any) -> Place:
+        """The same rows, with other options."""
+        return replace(self, options=replace(self.options, **options))
+
+    @property
+    def winners(self) -> list[Hashable]:
+        """The columns with the best score. The first is the one chosen."""
+        return [self.splits[row].column.name for row in self.tied]
+
     @property
     def title(self) -> str:
         return joined(self.path) or "All rows"
@@ -154,7 +160,7 @@ class Place:
 
     @cached_property
     def splits(self) -> dict[int, Split]:
-        """Each column's best split, by its row among the candidates. Categories that the path has fixed are left out."""
+        """Each column's best split, by its row among the candidates. Categories fixed by the path are left out."""
         found, splits = self.choice.candidates, {}
         tested = {condition.column.name for condition in self.path if not condition.column.ordered}
         for row, column in enumerate(found.column[:, 0].tolist()):
@@ -177,7 +183,7 @@ class Place:
         return splits
 
     def codes(self, column: int) -> Array:
-        return self.table.codes[column].take(self.rows).astype(np.intp)
+        return np.asarray(self.table.codes[column].take(self.rows), dtype=np.intp)
 
     def tabulate(self, branch: Array, count: int) -> Array:
         if not self.table.target.ordered:
@@ -251,44 +257,3 @@ class Place:
         low, high = (self.table.numbers(column, stands_for[places + step]) for step in (0, 1))
         cuts = list(map(self.table.columns[column].threshold, low, high))
         return Thresholds(low, high, cuts, tables, allowed[places], score(tables, left_out, self.origin.regression))
-
-
-class Study:
-    """A table that someone is working on by hand: its nodes, and any of its columns, even those set aside."""
-
-    def __init__(self, df: Any, target: Any, asked: Mapping[str, Any]) -> None:
-        self.df, self.target, self.asked = df, target, asked
-        self.root = Place.root(*prepare(df, target, asked))
-        self._frame = Frame(df)
-        self._alone: dict[Hashable, Table] = {}
-
-    def table_with(self, name: Hashable) -> tuple[Table, int]:
-        """A table that holds this column, and its place there. An identifier is taken as a category."""
-        table, name = self.root.table, self._frame.name(name)
-        names = [column.name for column in table.features]
-        if name in names:
-            return table, names.index(name)
-        if name in (table.target.name, table.weighted_by):
-            raise ValueError(f"{name!r} is the target or the weights, so it cannot be split on")
-        if name not in self._alone:
-            asked = {**self.asked, "features": [name], "ignore": None, "task": self.root.options.task}
-            with already_warned():
-                self._alone[name], _ = prepare(
-                    self.df, self.target, asked | ({"categorical": [name]} if name in table.set_aside else {})
-                )
-        return self._alone[name], 0
-
-    def at(self, where: Any) -> Place:
-        """`where` maps columns to the nested dict's keys. A column tested twice takes a list of keys."""
-        if not isinstance(where, Mapping | None):
-            raise TypeError(f"where must be a dict like {{'Outlook': 'Rainy'}}, not a {type(where).__name__}")
-        place = self.root
-        for name, keys in (where or {}).items():
-            table, column = self.table_with(name)
-            for key in keys if isinstance(keys, Iterable) and not isinstance(keys, str) else [keys]:
-                parent, place = place, place.child(condition_for(table.columns[column], key), table)
-                if not len(place.rows):
-                    values = table.columns[column].values
-                    hint = f"; {suggest(key, values)}" if values and key not in values else ""
-                    raise NotFound(f"No row{' with ' + parent.title if parent.path else ''} has {place.path[-1]}{hint}")
-        return place

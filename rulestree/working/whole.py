@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..data.conditions import joined, merged, name_of
-from ..data.table import Table, prepare
+from ..data.conditions import Condition, joined, merged, name_of
+from ..data.prepare import prepare
+from ..data.table import Table
 from ..export.document import Document, Figure, Grid, Heading, Paragraph
 from ..export.printable import Printable
 from ..learner.draft import LEAF
@@ -26,13 +27,15 @@ from ..model.outcomes import Origin
 from ..model.summary import errors, sizes
 from .gains import GainTable
 from .node import Place
+from .page import page
 from .sheet import Sheet
 
 MOST_NODES, MOST_DECISIONS = 200, 100  # In print. Frames are whole.
 BASES = {
     "training": "C4.5 first collapses any subtree that gets no more training rows right than a leaf would.",
     "pessimistic": (
-        f"From the bottom up, errors on new rows are estimated for each leaf as the upper limit, at confidence {CONFIDENCE}, "
+        "From the bottom up, errors on new rows are estimated for each leaf as the upper limit, "
+        f"at confidence {CONFIDENCE}, "
         f"of its training errors. The simpler tree is taken unless it is worse by more than {MARGIN}."
     ),
     "priced": (
@@ -78,7 +81,8 @@ class Working(Printable):
         final, survivors = finish(tree)
         if _shape(final) != _shape(model):
             raise ValueError(
-                "This table does not give this tree: pass the one that it was learned from, with its weights= if it had any"
+                "This table does not give this tree: pass the one that it was learned from, "
+                "with its weights= if it had any"
             )
         kept = set(tree.split[survivors].tolist())
         self._kept = [node in kept for node in self._drafted]  # Whether each grown node's split is in the final tree...
@@ -88,14 +92,14 @@ class Working(Printable):
 
     def _places(self) -> Iterator[tuple[int, Place]]:
         """The nodes as they were grown, but not those inside a subtree that pruning removed."""
-        stack = [(0, self._root, None)]
+        stack: list[tuple[int, Place, Condition | None]] = [(0, self._root, None)]
         while stack:
             index, place, condition = stack.pop()
             place = place.child(condition, self._root.table) if condition else place
             yield index, place
             node = self._grown.nodes[index]
             if self._leads_on[index] and len(place.path) != self._max_depth:
-                stack += [(child, place, test) for child, test in zip(node.children, node.conditions)][::-1]  # type: ignore[misc]
+                stack += [(child, place, test) for child, test in zip(node.children, node.conditions)][::-1]
 
     def __iter__(self) -> Iterator[GainTable]:
         """Each node's gain table, in reading order."""
@@ -104,23 +108,19 @@ class Working(Printable):
     def to_frame(self, blank: bool | None = None) -> pd.DataFrame:
         """The gain tables of the nodes that were split, one under another; or the blank exercise."""
         blank = self._style["blank"] if blank is None else blank
-        tables = [
-            (place.title, GainTable(place))
-            for index, place in self._places()
-            if self._grown.nodes[index].conditions or not index
-        ]
-        frames = [
-            table.to_frame(True)
-            if blank
-            else table.to_frame().assign(chosen=lambda f, t=table: [n == t.best for n in f.index]).reset_index()
-            for _, table in tables
-        ]  # type: ignore[misc]
-        for (title, _), frame in zip(tables, frames):
-            frame.insert(0, "Node" if blank else "node", title, allow_duplicates=True)
+        frames = []
+        for index, place in self._places():
+            if self._grown.nodes[index].conditions or not index:
+                table = GainTable(place)
+                frame = table.to_frame(blank)
+                if not blank:
+                    frame = frame.assign(chosen=[name == table.best for name in frame.index]).reset_index()
+                frame.insert(0, "Node" if blank else "node", place.title, allow_duplicates=True)
+                frames.append(frame)
         return pd.concat(frames, ignore_index=True)
 
     def pruning(self) -> pd.DataFrame:
-        """Every pruning decision in the order made, with its estimates. A node is named by where its split was grown."""
+        """Every pruning decision in the order made, with its estimates. A node is named by where its split grew."""
         table, grown, records = self._root.table, self._grown, []
         paths: dict[int, tuple[Any, ...]] = {0: ()}
         for index, node in enumerate(grown.nodes):
@@ -184,7 +184,7 @@ class Working(Printable):
             if was_split or not blank or not index:
                 document += [
                     Heading(f"Node {number}: {place.title}", 3),
-                    *Sheet(place, decimals).document(full, blank, named=False),
+                    *page(Sheet(place, decimals), full, blank, named=False),
                 ]
             if was_split and not self._kept[index] and not blank:
                 fate = "put a split from below in this one's place" if self._leads_on[index] else "took this split away"
@@ -192,13 +192,15 @@ class Working(Printable):
         if next(places, None):
             document.append(
                 Paragraph(
-                    f"The printout stops after {MOST_NODES} nodes. Choose a max_depth, or iterate over the working for every node."
+                    f"The printout stops after {MOST_NODES} nodes. Choose a max_depth, "
+                    "or iterate over the working for every node."
                 )
             )
         return document if blank else document + self._pruning(decimals)
 
     def _pruning(self, decimals: int) -> Document:
-        frame, document = self.pruning(), []
+        frame = self.pruning()
+        document: Document = []
         for basis, text in BASES.items():
             made = frame[
                 (frame["basis"] == basis) & (frame["depth"] <= (np.inf if self._max_depth is None else self._max_depth))
@@ -213,8 +215,8 @@ class Working(Printable):
                 [
                     row["node"],
                     row["split"],
-                    Figure.count(row["rows"]),
-                    Figure.count(row["errors"]),
+                    Figure.amount(row["rows"]),
+                    Figure.amount(row["errors"]),
                     *(Figure.fixed(row[name], decimals) for name in estimates),
                     row["decision"],
                 ]

@@ -1,0 +1,191 @@
+"""What a student's figure is about: which split, which branch, and which course's formula."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import first_best
+from ..data.cells import read
+from ..data.columns import MISSING
+from ..data.conditions import Among, Condition, Within, branch_label
+from ..messages import not_found
+from ..model.nested import THRESHOLD, condition_for, is_gap, number_in
+from ..working.formulas import MEASURES
+from ..working.node import Place, Split
+from ..working.sheet import NO_SPLIT, Sheet
+from ..working.study import Study
+from .arithmetic import NODE, Arithmetic, Case, Key
+from .claims import NO_BRANCH, Claim
+
+CRITERION_OF = {  # The criterion that picks a column's threshold for each figure.
+    **dict.fromkeys(("remainder", "gain", "split_info", "gain_ratio", "entropy"), "gain"),
+    **dict.fromkeys(("gini", "gini_reduction"), "gini"),
+    **dict.fromkeys(("sd", "sdr"), "sd"),
+    **dict.fromkeys(("variance", "variance_reduction"), "variance"),
+    "chi_square": "chi_square",
+}
+FORMS = {  # What other courses mean by the same name.
+    "gini": {"purity": "as p² + q², which is 1 - Gini", "gini_reduction": "as the fall in Gini impurity"},
+    "chi_square": {
+        "sqrt_uniform": "as the sum of square roots with equal classes expected, as some tutorials have it",
+        "sqrt_parent": "as the sum of square roots, as some tutorials have it",
+        "yates": "as chi-square with Yates' correction, as SciPy gives for a 2 x 2 table",
+    },
+}
+MOST_VALUES = 50  # Beyond what anyone groups by hand.
+
+
+class Reading(NamedTuple):
+    """One thing that a figure could mean. All but the usual one have a note."""
+
+    key: Key
+    case: Case
+    value: float
+    note: str = ""
+
+
+def case_of(place: Place, split: Split | None = None) -> Case:
+    order, regression = list(place.origin.class_order) or slice(None), place.origin.regression
+    if split is None:
+        return Case(tuple(place.counts[order].tolist()), regression=regression)
+    table = split.table[order]
+    return Case(tuple(table.sum(axis=1).tolist()), tuple(map(tuple, table.T.tolist())), split.left_out, regression)
+
+
+class Meanings:
+    """One node, with the thresholds and subsets that the student says they used."""
+
+    def __init__(self, study: Study, place: Place, thresholds: Mapping[Any, Any], subsets: Mapping[Any, Any]) -> None:
+        self.study, self.place, self.thresholds, self.subsets = study, place, dict(thresholds), subsets
+        self._places: dict[Any, Place] = {}
+
+    def note_threshold(self, claim: Claim) -> None:
+        """A branch like "<= 39.1" says which threshold was used."""
+        if claim.column is not None and isinstance(claim.branch, str) and THRESHOLD.fullmatch(claim.branch):
+            table, column = self.study.table_with(claim.column)
+            if table.columns[column].ordered:
+                self.thresholds.setdefault(claim.column, claim.branch.removesuffix(" or missing"))
+
+    def options_for(self, measure: str) -> dict[str, Any]:
+        if "criterion" in self.study.asked or measure not in CRITERION_OF:
+            return {}
+        return {"criterion": CRITERION_OF[measure]}
+
+    def variant(self, name: Hashable, **options: Any) -> tuple[Place, int]:
+        """This node with other options, in a table that holds the column."""
+        table, column = self.study.table_with(name)
+        key = (id(table), *options.items())
+        if key not in self._places:
+            self._places[key] = replace(self.place.under(**options), table=table)
+        return self._places[key], column
+
+    def best_split(self, name: Hashable, **options: Any) -> Split:
+        place, column = self.variant(name, **options)
+        return place.splits.get(column) or place.split(column, place.codes(column))
+
+    def split(self, name: Hashable, **options: Any) -> Split:
+        """The split that a column's figures are judged at: the student's, if they gave one."""
+        place, column = self.variant(name, **options)
+        described = place.table.columns[column]
+        if name in self.thresholds:
+            if not described.ordered:
+                raise ValueError(f"Column {name!r} is a category, so it has no threshold; use subset=")
+            written = self.thresholds[name]
+            if not (isinstance(written, str) and THRESHOLD.fullmatch(written)):
+                return place.cut(column, number_in(written, described))
+            side = condition_for(described, written)
+            assert isinstance(side, Within)
+            return place.cut(column, side.high if side.low is None else side.low)
+        if name not in self.subsets:
+            return self.best_split(name, **options)
+        if described.ordered:
+            raise ValueError(f"Column {name!r} is ordered, so it has no subsets; use threshold=, or categorical=")
+        values = list(self.subsets[name]) if pd.api.types.is_list_like(self.subsets[name]) else [self.subsets[name]]
+        inside, codes = read(pd.Series(values, dtype=object, name=name), described).values, place.codes(column)
+        if inside.max(initial=0) > len(described.values):
+            raise not_found(f"value of {name!r} named", values[inside.argmax()], described.values)
+        return place.split(column, np.where(np.isin(codes, inside), 1, np.where(codes == MISSING, MISSING, 2)))
+
+    def locate(self, claim: Claim) -> tuple[Split | None, int | None]:
+        """The split, unless the figure is the node's own; and the branch's number, if it is about one."""
+        if claim.column is None:
+            return None, NODE
+        split = self.split(claim.column, **self.options_for(claim.measure))
+        return split, None if claim.branch is NO_BRANCH else _branch_number(split, claim.branch)
+
+    def readings(self, claim: Claim, split: Split | None, branch: int | None) -> Iterator[Reading]:
+        """The usual one first."""
+        measure, key, case = claim.measure, (claim.measure, branch), case_of(self.place, split)
+        if split is None or branch is not None:
+            yield Reading(key, case, float(MEASURES[measure](split.table[:, branch] if split else self.place.counts)))
+            if measure == "gini":
+                purity = ("purity", branch)
+                yield Reading(purity, case, Arithmetic(case).figure(*purity), FORMS["gini"]["purity"])
+            return
+        for where, other in [("", split), *self._other_splits(claim, split)]:
+            counts = case_of(self.place, other)
+            yield Reading(key, counts, Arithmetic(counts).figure(measure) if where else split.figures[measure], where)
+            two_by_two = len(counts.branches) == 2 and sum(map(bool, counts.node)) == 2
+            for form, note in FORMS.get(measure, {}).items():
+                if form != "yates" or two_by_two:
+                    value = Arithmetic(counts).figure(form)
+                    yield Reading((form, None), counts, value, f"{note}, {where}" if where else note)
+        if measure in ("gain", "gain_ratio") and self.place.options.preset.release8:
+            place, column = self.variant(claim.column)
+            figures = Sheet(place).splits.get(column, split).figures
+            charged = figures.get("net_gain" if measure == "gain" else measure, math.nan)
+            yield Reading(key, case, charged, "after C4.5's charges")
+
+    def _other_splits(self, claim: Claim, split: Split) -> Iterator[tuple[str, Split]]:
+        name, options = claim.column, self.options_for(claim.measure)
+        if split.column.gaps:
+            if self.place.options.missing == "fractional":
+                yield "with missing values as a branch of their own", self.split(name, **options, missing="branch")
+            shared = self.split(name, **options, missing="fractional")
+            yield "with missing values left out and the gain scaled by the known share, as in C4.5", shared
+            yield "on the rows where the column is known", shared._replace(left_out=0.0)
+        if name in self.thresholds or name in self.subsets:
+            return
+        place, column = self.variant(name, **options)
+        codes = place.codes(column)
+        if split.threshold is not None:
+            yield "at the threshold with the best gain", self.best_split(name)
+            if claim.measure == "gain_ratio":
+                found = place.thresholds(column)
+                best = found.cuts[int(first_best(found.figures["gain_ratio"]))]
+                yield "at the threshold with the best ratio", place.cut(column, best)
+        elif CRITERION_OF[claim.measure] == "gini" and 2 < len(np.unique(codes)) <= MOST_VALUES:
+            yield "with a branch for each value", place.split(column, codes)
+            yield "for the best split into two groups", self.best_split(name, algorithm="cart", criterion="gini")
+            each = (place.split(column, 1 + (codes != code)) for code in np.unique(codes))
+            yield "for the best value against the rest", min(each, key=lambda one: one.figures["gini"])
+
+
+def _branch_number(split: Split, branch: Any) -> int:
+    labels = [branch_label(condition) for condition in split.conditions]
+    written = "missing" if is_gap(branch) else str(branch).strip()
+    for spelled, wanted in (
+        (labels, written),
+        ([str(condition.key()) for condition in split.conditions], written),
+        ([label.casefold() for label in labels], written.casefold()),
+        ([NO_SPLIT], written),
+    ):
+        if wanted in spelled:
+            return spelled.index(wanted)
+    meant = condition_for(split.column, branch)
+    for number, condition in enumerate(split.conditions):
+        if _same_branch(meant, condition):
+            return number
+    raise not_found(f"branch of {split.column.name!r} here named", branch, labels)
+
+
+def _same_branch(a: Condition, b: Condition) -> bool:
+    if isinstance(a, Within) and isinstance(b, Within):
+        return (a.low is None) == (b.low is None)
+    return isinstance(a, Among) and isinstance(b, Among) and set(a.values) == set(b.values)

@@ -1,0 +1,172 @@
+"""From a DataFrame to a Table: which rows and columns count, and whether the target is a class or an amount."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Array
+from ..messages import counted, warn
+from ..options import Options, settle, stated_task
+from .cells import Frame, categories, kind_of, ordered_cells
+from .columns import MISSING, Column, in_order, plain
+from .table import Coded, Table, ranked
+
+MAX_ROWS = 20_000_000
+MAX_CELLS = 1_000_000_000
+MAX_CLASSES = 1_000
+ID_NAME = re.compile(
+    r"(?i:(.*[\W_])?(r?id|uid|uuid)|id[\W_].*|row[\W_]?(id|no|num|number)|index|unnamed: \d+)|.*[a-z](Id|ID)"
+)
+
+
+def prepare(df: Any, target: Any, asked: Mapping[str, Any]) -> tuple[Table, Options]:
+    """Code a DataFrame, and settle the options that depend on what it holds."""
+    frame = Frame(df)
+    if not len(df):
+        raise ValueError("The table has no rows")
+    target = frame.name(target)
+    if len(df) > MAX_ROWS or df.size > MAX_CELLS:
+        raise ValueError(f"The table is too large: the limits are {MAX_ROWS:,} rows and {MAX_CELLS:,} cells")
+    features, ignore, categorical = (names(frame, asked.get(name)) for name in ("features", "ignore", "categorical"))
+    if target in features:
+        raise ValueError(f"The target {target!r} cannot also be a feature")
+    weighted_by = frame.name(asked["weights"]) if "weights" in asked and np.ndim(asked["weights"]) == 0 else None
+    wanted = (set(features) if "features" in asked else set(frame.labels)) - {target, weighted_by, *ignore}
+    keep, weights = usable_rows(frame, target, asked.get("weights"))
+
+    def series(name: Hashable) -> pd.Series:
+        return frame[name] if keep is None else frame[name][keep]
+
+    total = float(weights.sum()) if weights is not None else len(series(target))
+    target_column, y = _target(series(target), target, stated_task(asked), target in categorical, total)
+    coded = [_code(series(name), name, name in categorical) for name in frame.labels if name in wanted]
+    aside = [] if "features" in asked else _identifiers(coded, total, first=next(iter(frame.labels)))
+    coded = [one for one in coded if one.column.name not in aside]
+    options = settle(asked, "regression" if target_column.ordered else "classification", total)
+    table = Table.of(coded, target_column, y, weights)
+    table.set_aside, table.weighted_by = tuple(aside), weighted_by
+    return table, options
+
+
+def names(frame: Frame, given: Any) -> list[Hashable]:
+    if given is None:
+        return []
+    one = (
+        isinstance(given, str)
+        or not isinstance(given, Iterable)
+        or (isinstance(given, tuple) and given in frame.labels)
+    )
+    return [frame.name(name) for name in ([given] if one else given)]
+
+
+def row_weights(frame: Frame, given: Any) -> Array:
+    """Weights as given: a column's name, or one number for each row."""
+    values = frame[given] if np.ndim(given) == 0 else given
+    if isinstance(values, pd.Series) and not values.index.equals(frame.df.index):
+        raise ValueError("The weights are a Series with another index than the table's; align it, or pass an array")
+    try:
+        weights = np.array(values, dtype=float)
+    except (TypeError, ValueError):
+        raise ValueError("weights must be numbers, with none missing") from None
+    if weights.shape != (len(frame.df),):
+        raise ValueError(f"weights must be a column name or one number for each of the {len(frame.df)} rows")
+    if not (np.isfinite(weights) & (weights >= 0)).all():
+        raise ValueError("weights must be zero or more, with none missing or infinite")
+    if not weights.any():
+        raise ValueError("The weights are all zero, which leaves no rows")
+    return weights
+
+
+def usable_rows(frame: Frame, target: Hashable, given: Any) -> tuple[Array | None, Array | None]:
+    """Which rows have a target and some weight (None: all), and their weights (None: all 1)."""
+    if not len(frame.df):
+        raise ValueError("The table has no rows")
+    keep = ~frame[target].isna().to_numpy()
+    unlabelled = len(keep) - int(keep.sum())
+    weights = None if given is None else row_weights(frame, given)
+    if weights is not None:
+        keep &= weights > 0
+        weights = weights[keep]
+    if not keep.any():
+        raise ValueError(f"No row has a value for the target {target!r}")
+    if unlabelled:
+        warn(f"Left out {counted(unlabelled, 'row')} with no {target!r}")
+    if weights is not None and weights.mean() < 1:  # These are shares, but limits and pruning count rows.
+        weights = weights / weights.mean()
+    return None if keep.all() else keep, None if weights is None or (weights == 1).all() else weights
+
+
+def _code(series: pd.Series, name: Hashable, categorical: bool) -> Coded:
+    kind = "category" if categorical else kind_of(series)
+    if kind != "category":
+        cells, zone = ordered_cells(series, kind)
+        return ranked(cells, Column(name, kind, zone=zone, gaps=bool(cells.missing.any())))
+    places, found = categories(series)
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        present = set(found)
+        values = [value for value in dict.fromkeys(map(plain, series.dtype.categories.to_numpy())) if value in present]
+    else:
+        values = list(in_order(set(found)))
+    column = Column(name, "category", tuple(values), gaps=bool(places.min() < 0))
+    codes = np.array([*map(column.codes.__getitem__, found), MISSING], dtype=np.min_scalar_type(len(values)))
+    return Coded(column, codes.take(places), np.empty(0))
+
+
+def _target(
+    series: pd.Series, name: Hashable, task: str | None, categorical: bool, rows: float
+) -> tuple[Column, Array]:
+    numeric = kind_of(series) == "number"
+    if task == "regression" and not numeric and series.dtype.kind != "b":
+        raise ValueError(f"Regression needs a target of numbers, and {name!r} is not one")
+    if task == "regression" or (task is None and numeric and not categorical):
+        y = ordered_cells(series, "number")[0].values
+        y = y.astype(str).astype(float) if y.dtype.itemsize < 8 else y.astype(float)
+        if task == "regression" or _looks_measured(y, name, rows):
+            if not (np.abs(y) < 1e150).all():
+                raise ValueError(f"The target {name!r} holds infinite or enormous values, which have no mean or spread")
+            return Column(name, "number"), y
+    coded = _code(series, name, categorical=True)
+    if coded.size > MAX_CLASSES:
+        raise ValueError(
+            f"The target {name!r} has {coded.size:,} classes, and the limit is {MAX_CLASSES:,}. "
+            "Is it the right column? "
+            "If it holds amounts, make it numeric and pass task='regression'"
+        )
+    return coded.column, coded.codes - 1
+
+
+def _looks_measured(y: Array, name: Hashable, rows: float) -> bool:
+    if (y != np.floor(y)).any():
+        return True
+    distinct = len(pd.unique(y))
+    regression = distinct > 20 or distinct > max(5, rows / 2)
+    if 6 <= distinct <= 50:
+        taken, other = ("regression", "classification")[:: 1 if regression else -1]
+        warn(
+            f"The target {name!r} holds {distinct} different whole numbers: taken as {taken}. Else pass task={other!r}"
+        )
+    return regression
+
+
+def _identifiers(coded: list[Coded], rows: float, first: Hashable) -> list[Hashable]:
+    """Columns that name the rows and do not describe them, provided that other columns remain."""
+    found, guessed = [], False
+    for column, _, levels, _ in coded:
+        if column.kind == "number" and len(levels) == rows and (levels == np.floor(levels)).all():
+            if ID_NAME.fullmatch(str(column.name).strip()):
+                found.append(column.name)
+            elif column.name == first and rows > 6 and levels[0] in (0, 1) and levels[-1] == levels[0] + rows - 1:
+                found.append(column.name)
+                guessed = True
+        elif rows > 6 and len(column.values) >= 0.9 * rows and all(isinstance(v, str) for v in column.values):
+            found.append(column.name)
+    if len(found) == len(coded):
+        return []
+    if guessed:
+        warn(f"Set aside {first!r}, which looks like row numbers. If it is data, name it in features=")
+    return found
