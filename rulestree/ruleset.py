@@ -37,7 +37,7 @@ def learn_rules(
 
     max_rules: search for the best list of at most this many rules, not counting the ELSE.
     max_depth: the most conditions in a rule.
-    min_samples_leaf: the fewest training rows that a rule may answer.
+    min_samples_leaf: the fewest training rows that a rule may answer; by default 2, above 50 rows.
     criterion: how the trees that propose rules are grown. The other options are as for `learn`.
     """
     asked = options.given(locals())

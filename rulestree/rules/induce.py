@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from ..data.columns import at_most, roundest
-from ..data.conditions import Among, Condition, Within
+from ..data.conditions import Among, Condition, Within, merged
 from ..data.table import Table
 from ..learner.finish import origin_of
 from ..model.rules import Rule, RuleList
@@ -18,14 +18,14 @@ from .pool import Pool
 from .sample import Body, Sample
 
 MOST_RULES = 1000  # Unless max_rules asks for more.
-DISCOUNT = 0.38  # Many different rules cover the same rows, so a rule is charged only this share of its bits.
 
 
 def induce(table: Table, options: Options, max_rules: int | None) -> RuleList:
     bodies: list[Body] = []
     if table.features and max_rules != 0:
         sample = Sample(table)
-        search = Search(sample, Pool(sample, options), options.smallest_leaf)
+        least_rows = options.smallest_leaf or (2 if table.total > HOMEWORK_ROWS else 0)  # One row is an anecdote.
+        search = Search(sample, Pool(sample, options), least_rows)
         best = _best_list(search, max_rules)
         bodies = [search.bodies[rule] for rule in best.rules]
     return _written(table, options, bodies)
@@ -59,13 +59,18 @@ def _price(sample: Sample, listing: Listing) -> float:
         return 2 * math.log(2) * (loss / rows + 1e-9)
     if rows <= HOMEWORK_ROWS:  # Homework: get every row right.
         return 0.01
-    return DISCOUNT / max(1, math.log2((1 - rate) / rate * max(1, sample.classes - 1)))
+    # Many different rules cover the same rows, so a rule pays only a share of its bits; and the more classes there
+    # are, the less likely it is to look good by luck.
+    share = 0.2 + 0.8 / sample.classes
+    return share / max(1, math.log2((1 - rate) / rate * max(1, sample.classes - 1)))
 
 
 def _written(table: Table, options: Options, bodies: list[Body]) -> RuleList:
     """In the plainest words, with each rule's counts over the whole table."""
     origin = origin_of(table, options)
-    rules = [Rule(tuple(_plainest(table, condition) for condition in body), origin.whole, origin) for body in bodies]
+    rules = [
+        Rule(tuple(_plainest(table, condition) for condition in merged(body)), origin.whole, origin) for body in bodies
+    ]
     closing = Rule((), origin.whole, origin)
     found = RuleList(origin, rules, [closing], ordered=True).locate(table.rows())
     counted = outcomes(table, summarise(table, Flow.everything(table)._replace(nodes=found), len(rules) + 1))

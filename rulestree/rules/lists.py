@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, ranges
+from ..search.candidates import SLACK
 from .pool import Pool
 from .sample import Body, Sample
 
@@ -42,7 +43,7 @@ class Search:
         if owner is None:
             owner = self._first_fit(rules, np.arange(self.sample.size))
         answers, losses, sizes = self.sample.answers(owner, len(rules) + 1)
-        too_small = ((sizes[:-1] > 0) & (sizes[:-1] < self.least_rows)).any()
+        too_small = ((sizes[:-1] > 0) & (sizes[:-1] < self.least_rows * SLACK)).any()
         return Listing(
             rules,
             owner,
@@ -137,7 +138,7 @@ class Search:
         loss, size = (np.bincount(pool.rule, amounts, len(pool.bodies)) for amounts in (pool.losses, pool.weights))
         handicap = np.where(pool.answers == left_to_else, np.inf, 1 + self.price * pool.bits)
         while len(rules) < most_rules:
-            estimate = np.where(size >= self.least_rows + 1e-12, (loss + handicap) / (size + 2), np.inf).round(9)
+            estimate = np.where(size > self.least_rows * SLACK, (loss + handicap) / (size + 2), np.inf).round(9)
             if estimate.min(initial=np.inf) > 0.5:
                 break
             rules.append(self.stored(pool.bodies[int(estimate.argmin())]))

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Array, starts_of
-from ..data.conditions import merged
+from ..data.conditions import Condition, Within, merged
 from ..learner.finish import finish
 from ..learner.grow import grow
 from ..model.nodes import Model
@@ -34,10 +34,14 @@ class Pool:
             path: list[Body] = []
             for index, depth, condition in tree.walk():
                 path[depth:] = [merged((*path[depth - 1], condition)) if condition else ()]
-                if depth and tree.outcomes[index].size >= smallest and frozenset(path[depth]) not in bodies:
-                    for body in (path[depth], _simplified(sample, path[depth])):
+                if not depth or tree.outcomes[index].size < smallest:
+                    continue
+                whole = tuple(bound for merged_one in path[depth] for bound in _bounds(merged_one))
+                if frozenset(whole) not in bodies:
+                    for body in (whole, _simplified(sample, whole)):
                         bodies.setdefault(frozenset(body), body)
-        self.bodies = [body for body in bodies.values() if options.max_depth is None or len(body) <= options.max_depth]
+        longest = math.inf if options.max_depth is None else options.max_depth
+        self.bodies = [body for body in bodies.values() if len({one.column for one in body}) <= longest]
         self.bits = np.array([sample.bits(body) for body in self.bodies])
         covered = [sample.covered(body).nonzero()[0] for body in self.bodies]
         lengths = np.array([len(rows) for rows in covered], dtype=np.intp)
@@ -52,6 +56,13 @@ class Pool:
         )  # The same pairs, row by row.
         self.row_lengths = np.bincount(self.rows, minlength=sample.size)
         self.row_starts = starts_of(self.row_lengths)
+
+
+def _bounds(condition: Condition) -> Body:
+    """An interval as its two bounds, so that either can be dropped."""
+    if isinstance(condition, Within) and condition.low is not None and condition.high is not None:
+        return condition._replace(high=None), condition._replace(low=None)
+    return (condition,)
 
 
 def _trees(sample: Sample, options: Options) -> list[Model]:

@@ -65,13 +65,13 @@ class Sample:
         return 2 + sum(map(self.bits_of, body))
 
     def bits_of(self, condition: Condition) -> float:
-        """What it takes to write a condition down: which column, and which bounds or values.
+        """What it takes to write a condition down: which column, and which bound or values.
 
         A bound need not be exact, so it takes half the bits that would name one value.
         """
         values = self._values[condition.column]
         if isinstance(condition, Within):
-            choice = ((condition.low is not None) + (condition.high is not None)) * (1 + math.log2(values) / 2)
+            choice = 1 + math.log2(values) / 2
         else:
             choice = math.log2(math.comb(values, len(condition.values) + condition.missing))
         return math.log2(len(self._values)) + choice
