@@ -19,12 +19,12 @@ from .tree import Tree
 
 STYLE = """
 body { font: 15px/1.45 Helvetica, Arial, sans-serif; color: #1f2328; background: #fff }
-body { max-width: 68em; margin: 2em auto; padding: 0 1em }
+body { max-width: 76em; margin: 2em auto; padding: 0 1em }
 h1 { font-size: 1.7em } h2 { font-size: 1.2em; margin-top: 1.8em; break-after: avoid }
 p { margin: .4em 0 } p, td { overflow-wrap: anywhere }
 table { border-collapse: collapse; margin: 1em 0; font-variant-numeric: tabular-nums }
-th, td { padding: .3em .6em; border-bottom: 1px solid #d0d7de; vertical-align: top }
-th { border-bottom: 2px solid #1f2328; vertical-align: bottom }
+th, td { padding: .3em .45em; border-bottom: 1px solid #d0d7de; vertical-align: top }
+th { font-size: .85em; border-bottom: 2px solid #1f2328; vertical-align: bottom }
 td[style*=right] { white-space: nowrap } tr, figure { break-inside: avoid }
 figure { margin: 1em 0 } svg { max-width: 100%; height: auto }
 @media print { body { font-size: 9pt; margin: 0; max-width: none } svg { max-height: 22cm; width: auto } }

@@ -1,4 +1,4 @@
-"""What a printout is made of, and its plain text. `markup` and `office` write the same blocks in other formats."""
+"""What a printout is made of, and its plain text. `markup`, `latex` and `office` write it in other formats."""
 
 from __future__ import annotations
 
@@ -54,6 +54,11 @@ class Grid(NamedTuple):
     rows: Sequence[Sequence[str]]
     prose: int | None = None  # The column that holds sentences, and may wrap.
     ruled: bool = False  # Draw every cell, to be written in.
+
+    @property
+    def widths(self) -> list[int]:
+        """In characters, if headings are broken at their spaces."""
+        return [max(map(width, [*head.split(" "), *cells])) for head, *cells in zip(self.header, *self.rows)]
 
     @property
     def right(self) -> list[bool]:

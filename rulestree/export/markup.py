@@ -1,4 +1,4 @@
-"""A document as Markdown, HTML or LaTeX. Each format has one function through which all of the user's text passes."""
+"""A document as Markdown or HTML. Each format has one function through which all of the user's text passes."""
 
 from __future__ import annotations
 
@@ -6,45 +6,11 @@ import html
 import re
 from collections.abc import Sequence
 
-from .document import Document, Grid, Heading, Math, Paragraph, visible, width
+from .document import Document, Grid, Heading, Paragraph, visible
 
 MARKDOWN_SPECIAL = re.compile(
     r"[\\`*\[\]|$~@]|(?<![^\W_])_|_(?![^\W_])|:(?=//|\w+:)|(?<=www)\.|^[>+=-](?!\d|=| \d)|#(?!$)"
 )
-LATEX_SPECIAL = {
-    **{c: "\\" + c for c in "&%$#_{}"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "|": r"\textbar{}",
-    "<=": r"$\le$",
-    ">=": r"$\ge$",
-    "!=": r"$\ne$",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "`": r"\`{}",
-    "[": "{[}",
-    "]": "{]}",
-    "*": "{*}",
-    "--": "-{}-{}",
-    "''": "'{}'{}",
-    '"': r"\texttt{\char34}",
-    "×": r"$\times$",
-    "→": r"$\to$",
-    "²": r"$^2$",
-    "√": r"$\surd$",
-    "≤": r"$\le$",
-    "≥": r"$\ge$",
-}
-LATEX_MATH = [
-    (r"\(([\d.]+)/([\d.]+)\)²", r"(\\frac{\1}{\2})^2"),
-    (r"\(([\d.]+)/([\d.]+)\)", r"\\frac{\1}{\2}"),
-    (r"√\((.*)\)", r"\\surd(\1)"),
-    (r"log2", r"\\log_2 "),
-    (r"²", "^2"),
-    (r"×", r"\\times "),
-]
-LATEX_ROWS = 36  # A tabular cannot break across pages, so a long one is written in pieces.
 
 
 def markdown_text(text: str) -> str:
@@ -96,48 +62,3 @@ def to_html(document: Document) -> str:
             parts.append(f"<figure>{block.svg}</figure>")
     # These classes keep a notebook from reading `$` in the user's text as the start of a formula.
     return '<div class="rulestree tex2jax_ignore mathjax_ignore">\n' + "\n".join(parts) + "\n</div>\n"
-
-
-def latex_text(text: str) -> str:
-    if not isinstance(text, Math):
-        pattern = "|".join(map(re.escape, sorted(LATEX_SPECIAL, key=len, reverse=True)))
-        return re.sub(pattern, lambda match: LATEX_SPECIAL[match[0]], visible(text))
-    formula = str(text)
-    for pattern, replacement in LATEX_MATH:
-        formula = re.sub(pattern, replacement, formula)
-    return f"${formula}$"
-
-
-def to_latex(document: Document) -> str:
-    """A fragment that needs no package."""
-    parts = []
-    for block in document:
-        if isinstance(block, Heading):
-            parts.append(f"\\{'sub' * (block.level - 1)}section*{{{latex_text(block.text)}}}")
-        elif isinstance(block, Paragraph):
-            parts.append("{\\noindent\\raggedright " + "".join(map(latex_text, block.parts)) + "\\par}")
-        elif isinstance(block, Grid):
-            parts += _tabulars(block)
-    return "\n\n".join(parts) + "\n"
-
-
-def _tabulars(grid: Grid) -> list[str]:
-    widths = [max(width(row[i]) for row in (grid.header, *grid.rows)) + 1.5 for i in range(len(grid.header))]
-    aligns = ["r" if right else "l" for right in grid.right]
-    rows = [[latex_text(cell) for cell in row] for row in (grid.header, *grid.rows)]
-    size, line = ("small", 75) if sum(widths) < 75 else ("scriptsize", 92)  # The characters that fit across a page.
-    per_piece = LATEX_ROWS
-    if grid.prose is not None and sum(widths) > line:
-        room = max(line / 5, line - sum(widths) + widths[grid.prose])
-        aligns[grid.prose] = f"p{{{room / line:.2f}\\linewidth}}"
-        per_piece = max(4, int(1.4 * LATEX_ROWS / (widths[grid.prose] // room + 1)))
-    if grid.ruled:
-        aligns = ["|", *(f"{align}|" for align in aligns)]
-        rows = [[r"\rule{0pt}{3ex}" + row[0], *(cell or r"\hspace{2.5em}" for cell in row[1:])] for row in rows]
-        per_piece = LATEX_ROWS * 3 // 4
-    head, *body = (" & ".join(row) + r" \\" + r" \hline" * grid.ruled for row in rows)
-    start = rf"\medskip\noindent{{\{size}\setlength{{\tabcolsep}}{{3pt}}\begin{{tabular}}{{{''.join(aligns)}}}"
-    return [
-        "\n".join([start, r"\hline", head, r"\hline", *body[i : i + per_piece], r"\hline", r"\end{tabular}}\medskip"])
-        for i in range(0, max(1, len(body)), per_piece)
-    ]

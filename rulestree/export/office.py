@@ -13,6 +13,8 @@ from ..messages import extra
 from .document import Document, Figure, Grid, Heading, Paragraph, visible, width
 
 LONGEST_CELL, MOST_ROWS = 32_767, 1_048_576  # Excel's limits.
+WIDEST_COLUMN = 70  # In a worksheet, in characters.
+ACROSS = 690  # A Word page's text, in points.
 
 
 def to_xlsx(document: Document) -> bytes:
@@ -47,11 +49,12 @@ def to_xlsx(document: Document) -> bytes:
             for cells in (block.header, *block.rows):
                 for i, text in enumerate(cells):
                     put(i + 1, text, bold=cells is block.header, wrap=i == block.prose, right=right[i])
+                if block.prose is not None:
+                    sheet.row_dimensions[row].height = 15 * (1 + width(cells[block.prose]) // WIDEST_COLUMN)
                 row += 1
             for i, cells in enumerate(zip(block.header, *block.rows)):
-                sheet.column_dimensions[openpyxl.utils.get_column_letter(i + 1)].width = min(
-                    90, max(map(width, cells)) + 3
-                )
+                letter = openpyxl.utils.get_column_letter(i + 1)
+                sheet.column_dimensions[letter].width = min(WIDEST_COLUMN, max(map(width, cells))) + 3
             row += 1
     for sheet in book:
         sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
@@ -77,8 +80,9 @@ def to_docx(document: Document) -> bytes:
     docx = extra("docx", "word")
     file, points = docx.Document(), docx.shared.Pt
     page = file.sections[0]
-    page.left_margin = page.right_margin = points(50)
-    file.styles["Normal"].font.size = points(10)
+    page.orientation, page.page_width, page.page_height = 1, page.page_height, page.page_width  # Landscape.
+    page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = points(50)
+    file.styles["Normal"].font.name, file.styles["Normal"].font.size = "Arial", points(10)
     file.core_properties.author = file.core_properties.comments = ""
     for block in document:
         if isinstance(block, Heading):
@@ -88,14 +92,11 @@ def to_docx(document: Document) -> bytes:
         elif isinstance(block, Grid):
             table = file.add_table(0, len(block.header), style="Light List")
             table.autofit, right = False, block.right
-            sizes = [
-                14 + 4.8 * max(*map(width, (head or " ").split(" ")), *map(width, cells), 1)
-                for head, *cells in zip(block.header, *block.rows)
-            ]
+            sizes = [14 + 5.2 * size for size in block.widths]
             if block.prose is not None:
-                sizes[block.prose] = min(sizes[block.prose], max(120, 510 - sum(sizes) + sizes[block.prose]))
+                sizes[block.prose] = min(sizes[block.prose], max(120, ACROSS - sum(sizes) + sizes[block.prose]))
             for column, size in zip(table.columns, sizes):
-                column.width = points(size * min(1, 510 / sum(sizes)))
+                column.width = points(size * min(1, ACROSS / sum(sizes)))
             for cells in (block.header, *block.rows):
                 for cell, text, is_right in zip(table.add_row().cells, cells, right):
                     run = cell.paragraphs[0].add_run(visible(str(text)))

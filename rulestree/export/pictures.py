@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..data.conditions import branch_label, name_of, quoted
 from ..model.nodes import Model
-from .document import width
+from .document import FILLER, width
 from .outline import evidence
 
 # Okabe and Ito's colours, which stay apart with colour blindness. Further classes share grey; leaves are also labelled.
@@ -29,13 +29,15 @@ class Box(NamedTuple):
 
 
 def wrapped(text: str) -> list[str]:
-    """Broken at spaces where there are any. Nothing is cut."""
+    """Broken after commas or, failing that, at spaces or anywhere. Nothing is cut."""
+    pieces = [text]
+    for pattern in (r".+?(?:, |$)", r"\S+\s*", "."):
+        pieces = [part for old in pieces for part in (re.findall(pattern, old) if width(old) > LINE_WIDTH else [old])]
     lines = [""]
-    for word in re.findall(r"\S+\s*", text):
-        for piece in [word] if width(word) <= LINE_WIDTH else word:
-            if lines[-1] and width((lines[-1] + piece).rstrip()) > LINE_WIDTH:
-                lines.append("")
-            lines[-1] += piece
+    for piece in pieces:
+        if lines[-1] and width((lines[-1] + piece).rstrip()) > LINE_WIDTH:
+            lines.append("")
+        lines[-1] += piece
     return [line.rstrip() for line in lines if line]
 
 
@@ -82,16 +84,19 @@ def legend(model: Model) -> list[tuple[str, str]]:
     return named + [(OTHERS, "others")] * (len(origin.class_order) > len(named))
 
 
-def to_dot(shown: list[Box]) -> str:
-    def text(lines: list[str], join: str) -> str:
-        return (
-            join.join(
-                re.sub(r"[&<>\"\\\[\]]", lambda match: "\\\\" if match[0] == "\\" else f"&#{ord(match[0])};", line)
-                for line in lines
-            )
-            or " "
-        )
+def _dot_text(lines: list[str]) -> str:
+    escaped = (re.sub(r'[&<>"\[\]]', lambda match: f"&#{ord(match[0])};", line) for line in lines)
+    return "<br/>".join(escaped).replace("\\", "\\\\") or " "
 
+
+def _dot_bar(bar: list[tuple[str, float]]) -> str:
+    parts = [(colour, round(80 * share)) for colour, share in [*bar, (PALE, 1 - sum(share for _, share in bar))]]
+    cells = "".join(f'<td bgcolor="{colour}" width="{size}" height="8"></td>' for colour, size in parts if size)
+    size = f'width="{sum(size for _, size in parts)}" height="8" fixedsize="true"'
+    return f'<table border="0" cellspacing="0" cellpadding="0" {size}><tr>{cells}</tr></table>'
+
+
+def to_dot(shown: list[Box]) -> str:
     lines = [
         "digraph tree {",
         f'  graph [rankdir=LR, bgcolor="{PAPER}"]',
@@ -99,41 +104,30 @@ def to_dot(shown: list[Box]) -> str:
         f'  edge [fontname="Helvetica", fontsize=12, color="{LINE}", fontcolor="{INK}"]',
     ]
     for i, box in enumerate(shown):
-        mark = f', color="{MARK}", penwidth=3' * box.marked
-        parts = [*box.bar, (PALE, 1 - sum(share for _, share in box.bar))] if box.bar else []
-        cells = "".join(
-            f'<td bgcolor="{c}" width="{round(80 * s)}" height="8" fixedsize="true"></td>' for c, s in parts if s > 0.02
-        )
-        bar = (
-            f'<tr><td><table border="0" cellspacing="0" cellpadding="0"><tr>{cells}</tr></table></td></tr>'
-            if cells
-            else ""
-        )
-        rows = f"<tr><td><b>{text(box.title, '<br/>')}</b></td></tr>"
-        rows += f'<tr><td><font point-size="11">{text(box.note, "<br/>")}</font></td></tr>'
+        mark = f', color="{MARK}", penwidth=3' if box.marked else ""
+        cells = [f"<b>{_dot_text(box.title)}</b>", f'<font point-size="11">{_dot_text(box.note)}</font>']
+        rows = "".join(f"<tr><td>{cell}</td></tr>" for cell in cells + ([_dot_bar(box.bar)] if box.bar else []))
         fill = PALE if box.kind == "split" else PAPER
-        lines.append(
-            f'  n{i} [label=<<table border="0" cellspacing="0">{rows}{bar}</table>>, fillcolor="{fill}"{mark}]'
-        )
+        lines.append(f'  n{i} [label=<<table border="0" cellspacing="0">{rows}</table>>, fillcolor="{fill}"{mark}]')
         if box.parent is not None:
-            lines.append(f"  n{box.parent} -> n{i} [label=<{text(box.edge, '<br/>')}>{mark}]")
+            lines.append(f"  n{box.parent} -> n{i} [label=<{_dot_text(box.edge)}>{mark}]")
     return "\n".join([*lines, "}\n"])
 
 
-def to_mermaid(shown: list[Box]) -> str:
-    def text(
-        lines: list[str],
-    ) -> str:  # Mermaid reads labels as Markdown and HTML: spell out whatever either might act on.
-        return "<br/>".join(
-            re.sub(r"[^\w ,.=/?']|_|(?<=^\d)\.(?= )", lambda match: f"#{ord(match[0])};", line) for line in lines
-        )
+def _mermaid_text(lines: list[str]) -> str:
+    """Mermaid reads labels as Markdown and HTML: spell out whatever either might act on."""
+    special = re.compile(r"[^\w ,.=/?']|_|(?<=^\d)\.(?= )")
+    lines = [line.replace("\\n", f"\\{FILLER}n") for line in lines]  # Or it would break the line there.
+    return "<br/>".join(special.sub(lambda match: f"#{ord(match[0])};", line) for line in lines)
 
+
+def to_mermaid(shown: list[Box]) -> str:
     lines = ["flowchart LR"]
     for i, box in enumerate(shown):
-        label = text(box.title + box.note)
+        label = _mermaid_text(box.title + box.note)
         lines.append(f'  n{i}["{label}"]' if box.kind == "split" else f'  n{i}(["{label}"])')
         if box.parent is not None:
-            lines.append(f'  n{box.parent} {"==>" if box.marked else "-->"}|"{text(box.edge)}"| n{i}')
+            lines.append(f'  n{box.parent} {"==>" if box.marked else "-->"}|"{_mermaid_text(box.edge)}"| n{i}')
         stroke = MARK if box.marked else max(box.bar, key=lambda part: part[1])[0] if box.bar else None
         if stroke:
             lines.append(f"  style n{i} stroke:{stroke},stroke-width:3px")

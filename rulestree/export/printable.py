@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from . import markup
+from . import latex, markup
 from .document import Document, to_text
 
 
@@ -21,7 +21,7 @@ class Exportable:
 
     def to_latex(self, **options: Any) -> str:
         """A LaTeX fragment that needs no package. Scripts other than Latin need XeLaTeX and a font that has them."""
-        return markup.to_latex(self._document(**options))
+        return latex.to_latex(self._document(**options))
 
 
 class Printable(Exportable):
