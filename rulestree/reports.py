@@ -26,7 +26,7 @@ table { border-collapse: collapse; margin: 1em 0; font-variant-numeric: tabular-
 th, td { padding: .3em .45em; border-bottom: 1px solid #d0d7de; vertical-align: top }
 th { font-size: .85em; border-bottom: 2px solid #1f2328; vertical-align: bottom }
 td[style*=right] { white-space: nowrap } tr, figure { break-inside: avoid }
-figure { margin: 1em 0 } svg { max-width: 100%; height: auto }
+p:has(+ table) { break-after: avoid } figure { margin: 1em 0 } svg { max-width: 100%; height: auto }
 @media print { body { font-size: 9pt; margin: 0; max-width: none } svg { max-height: 22cm; width: auto } }
 """
 

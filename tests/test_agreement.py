@@ -123,7 +123,16 @@ def test_durations_in_sql(database):
 
 
 @pytest.mark.parametrize(
-    "values", [[0.1, 0.2], [1.0, np.nextafter(1, 2)], [2**53, 2**53 + 1], [2e-8, 4e-8], [False, True]]
+    "values",
+    [
+        [0.1, 0.2],
+        [1.0, np.nextafter(1, 2)],
+        [2**53, 2**53 + 1],
+        [2e-8, 4e-8],
+        [False, True],
+        [np.inf, None],
+        [-np.inf, None],
+    ],
 )
 def test_close_values_in_sql(database, values):
     df = pairs(values, "ny")

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from helpers import WEATHER_TREE, book_figures, check_figure, generated
 
-from rulestree import check, learn, load_dataset
+from rulestree import check, gain_table, learn, load_dataset
 
 
 def entropy(*counts, base=2):
@@ -116,6 +116,15 @@ def test_ties_thresholds_and_other_courses_are_accepted(weather):
     ]:
         assert only(verdicts)["verdict"] == "right" and words in str(verdicts)
     assert not check(weather, "Play", best="Windy").ok
+
+
+@pytest.mark.parametrize("algorithm", ["id3", "c4.5", "cart"])
+@pytest.mark.parametrize("seed", range(4))
+def test_the_workings_own_figures_are_right(algorithm, seed):
+    df = generated(seed, rows=25)
+    frame = gain_table(df, "y", algorithm=algorithm).to_frame().round(4)
+    verdicts = check(df, "y", gain=frame["gain"], gain_ratio=frame["gain_ratio"], algorithm=algorithm)
+    assert set(verdicts.to_frame()["verdict"]) == {"right"}
 
 
 def test_a_students_own_table(weather):

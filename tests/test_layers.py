@@ -5,29 +5,9 @@ import ast
 from helpers import ROOT
 
 LAYERS = [
-    "messages",
-    "arrays",
-    "measures",
-    "criteria",
-    "options",
-    "data",
-    "model",
-    "search",
-    "learner",
-    "rules",
-    "export",
-    "working",
-    "predicting",
-    "ruleset",
-    "tree",
-    "checking",
-    "loading",
-    "evaluation",
-    "reports",
-    "reading",
-    "sklearn",
-    "cli",
-    "__main__",
+    *("messages", "arrays", "measures", "criteria", "options", "data", "model", "search", "learner", "rules"),
+    *("export", "working", "predicting", "ruleset", "tree", "checking", "loading", "evaluation", "reports"),
+    *("reading", "sklearn", "cli", "__main__"),
 ]
 
 

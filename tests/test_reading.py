@@ -63,6 +63,7 @@ def test_what_cells_mean(read):
     ("content", "message", "way_out", "first"),
     [
         ("x,y\nSunny,a\nsunny,b\n", "letter case", {"categorical": "x"}, "Sunny"),
+        ("x,y\nHigh,a\nHigh.,b\n", "full stop", {"categorical": "x"}, "High"),
         ("x,y\n1,a\n2,a\n3,b\nwarm,b\n", "'warm' \\(line 5\\)", {"categorical": "x"}, "1"),
         ("x,y\n01/02/2024,a\n03/04/2024,b\n", "day or the month", {"dayfirst": True}, pd.Timestamp("2024-02-01")),
         ("x,y\nZürich,a\n".encode("cp1252"), "not UTF-8.*encoding", {"encoding": "cp1252"}, "Zürich"),

@@ -14,7 +14,7 @@ SAVED = Path(__file__).parent / "saved"
 
 @pytest.mark.parametrize("path", sorted(SAVED.glob("*.json")), ids=lambda path: path.stem)
 def test_files_of_every_version_open_whole(path, penguins):
-    """Each file has beside it what it printed and predicted when it was saved."""
+    """Each file has beside it its predictions and its SQL from when it was saved."""
     model, then = load(path), pd.read_csv(path.with_suffix(".csv"))
     assert model.predict(penguins[::8]).tolist() == pytest.approx(then["prediction"].tolist())
     assert model.to_sql() == path.with_suffix(".sql").read_text().strip()

@@ -73,7 +73,8 @@ class Meanings:
                 self.thresholds.setdefault(claim.column, claim.branch.removesuffix(" or missing"))
 
     def options_for(self, measure: str) -> dict[str, Any]:
-        if "criterion" in self.study.asked or measure not in CRITERION_OF:
+        """Unless the student named a method, the figure itself says by which criterion its split was chosen."""
+        if "criterion" in self.study.asked or self.place.options.algorithm != "id3" or measure not in CRITERION_OF:
             return {}
         return {"criterion": CRITERION_OF[measure]}
 

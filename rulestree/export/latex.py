@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from textwrap import wrap
 
 from .document import Document, Grid, Heading, Math, Paragraph, visible
 
@@ -41,7 +42,7 @@ MATH = [
 ]
 ROWS = 36  # A tabular cannot break across pages, so a long one is written in pieces.
 SMALL, TINY = 70, 84  # The characters that fit across a page at the two type sizes.
-PROSE = 18  # The least that a column of sentences is squeezed to.
+PROSE = 12  # The least that a column of sentences is squeezed to.
 
 
 def latex_text(text: str) -> str:
@@ -75,7 +76,7 @@ def _page_wide(grid: Grid) -> list[Grid]:
         if len(groups[-1]) > 2 and sum(widths[i] for i in (*groups[-1], column)) > TINY:
             groups.append([0, 1])
         groups[-1].append(column)
-    parts = []
+    parts: list[Grid] = []
     for group in groups:
         header, *rows = ([row[i] for i in group] for row in (grid.header, *grid.rows))
         rows = [row for row in rows if grid.ruled or not parts or any(row[2:])]
@@ -85,7 +86,7 @@ def _page_wide(grid: Grid) -> list[Grid]:
 
 def _tabulars(grid: Grid) -> list[str]:
     widths, aligns = [size + 1.5 for size in grid.widths], ["r" if right else "l" for right in grid.right]
-    words = (r"\\".join(map(latex_text, heading.split())) for heading in grid.header)
+    words = (r"\\".join(map(latex_text, wrap(head, size or 1))) for head, size in zip(grid.header, grid.widths))
     rows = [[rf"\shortstack[{align}]{{\strut {heading}\strut}}" for heading, align in zip(words, aligns)]]
     rows += [[latex_text(cell) for cell in row] for row in grid.rows]
     size, line = ("small", SMALL) if sum(widths) < SMALL else ("scriptsize", TINY)

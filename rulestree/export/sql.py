@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from dataclasses import dataclass
 from typing import Any
 
@@ -69,6 +70,8 @@ class Dialect:
             bounds = ((">", condition.low), ("<=", condition.high))
             tests = [f"{value} {sign} {self.literal(column, bound)}" for sign, bound in bounds if bound is not None]
             test = " AND ".join(tests) or f"{name} IS NOT NULL"
+        elif condition.values in ((math.inf,), (-math.inf,)) and not condition.negated:  # SQL has no word for it.
+            test = f"{name} {'> ' if condition.values[0] > 0 else '< -'}{sys.float_info.max!r}"
         elif not condition.values:
             return f"{name} IS NULL" if condition.missing else "1 = 0"
         else:

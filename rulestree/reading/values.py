@@ -107,7 +107,7 @@ class Conventions:
                 return self.as_dates(texts)
             _refuse_strays(texts, "numbers", max(texts.numbers.values(), key=len).__contains__)
             _refuse_strays(texts, "dates", _is_date)
-            _refuse_case_variants(texts)
+            _refuse_near_twins(texts)
         except ValueError as doubt:
             if not lenient:
                 raise ValueError(f"Column {texts.cells.name!r} {doubt}") from None
@@ -225,11 +225,12 @@ def _refuse_strays(texts: Texts, kind: str, fits: Callable[[str], bool]) -> None
         )
 
 
-def _refuse_case_variants(texts: Texts) -> None:
+def _refuse_near_twins(texts: Texts) -> None:
     seen: dict[str, str] = {}
     for text in texts.counts if len(texts.counts) <= max(20, len(texts.cells) / 2) else ():  # Not in free text.
-        if (other := seen.setdefault(" ".join(text.casefold().split()), text)) != text:
-            difference = "letter case" if other.casefold() == text.casefold() else "spaces or letter case"
+        core = " ".join(unicodedata.normalize("NFKC", text).casefold().removesuffix(".").split())
+        if (other := seen.setdefault(core, text)) != text:
+            difference = "letter case" if other.casefold() == text.casefold() else "spaces, width or a full stop"
             raise ValueError(
                 f"has {texts.where(other)} and {texts.where(text)}, which differ only in {difference}. "
                 "Spell them alike; or, to keep them apart, name the column in categorical="
