@@ -1,10 +1,12 @@
 """CPU time beside scikit-learn's trees, whose time includes ordinal encoding. Name parts to run only those."""
 
+import compileall
 import resource
 import subprocess
 import sys
 import tracemalloc
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,7 @@ from common import cpu_time, public, show, workloads
 from sklearn.preprocessing import OrdinalEncoder
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+import rulestree
 from rulestree import learn, load_dataset
 
 ENTROPY = partial(DecisionTreeClassifier, criterion="entropy")
@@ -34,7 +37,7 @@ class Peer:
 
 def race(name, df, target="label", kind=ENTROPY, repeats=3, **options):
     ours = cpu_time(lambda: learn(df, target, **options), repeats)
-    theirs = cpu_time(lambda: Peer(df, target, kind), repeats if len(df) < 1000 else 1)
+    theirs = cpu_time(lambda: Peer(df, target, kind), repeats if len(df) < 60_000 else 1)
     return [name, ours, theirs, theirs / ours]
 
 
@@ -107,6 +110,7 @@ def importing():
         subprocess.run([sys.executable, "-c", code], check=True)
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
+    compileall.compile_dir(Path(rulestree.__file__).parent, quiet=1)  # As installing does.
     lines = ["import pandas", "import pandas, rulestree", "from rulestree import learn", "from rulestree import *"]
     alone, *ours = np.min([list(map(seconds, lines)) for _ in range(15)], axis=0)
     return [[line, time, alone, alone / time] for line, time in zip(lines[1:], ours)]

@@ -41,7 +41,7 @@ def variance(sums: Array) -> Array:
     n, y, y_squared = sums
     n = np.maximum(n, TINY)
     spread = y_squared / n - (y / n) ** 2
-    return np.where(spread > 1e-13 * y_squared / n, spread, 0.0)
+    return np.asarray(np.where(spread > 1e-13 * y_squared / n, spread, 0.0))
 
 
 def sd(sums: Array) -> Array:

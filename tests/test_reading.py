@@ -25,7 +25,7 @@ FORMS = {
     "a padded title": lambda df: "Weather,,,,\n" + df.to_csv(index=False),
     "an index": lambda df: df.to_csv(),
     "quotes": lambda df: df.to_csv(index=False, quoting=1),
-    "a trailing separator": lambda df: df.to_csv(index=False, lineterminator=",\n"),
+    "a trailing separator": lambda df: df.to_csv(index=False).replace("\n", ",\n"),
     "Excel's separator line": lambda df: "sep=;\n" + df.to_csv(index=False, sep=";"),
 }
 

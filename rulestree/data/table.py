@@ -109,7 +109,7 @@ class Table:
     def floats(self, column: int, rows: Array) -> Array:
         """A numeric column's values in these rows; NaN where missing."""
         codes = self.codes[column].take(rows).astype(np.intp)
-        return np.where(codes == MISSING, np.nan, self.levels[column].take(codes - 1).astype(float))
+        return np.asarray(np.where(codes == MISSING, np.nan, self.levels[column].take(codes - 1).astype(float)))
 
     def part(self, rows: Array, weights: Array | None, columns: Iterable[int]) -> Table:
         """Some rows and columns, with their codes unchanged."""

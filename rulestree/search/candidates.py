@@ -62,7 +62,7 @@ class Candidates:
 
     def partition(self, codes: Array, row: int, node: int) -> Array:
         """The branch that one candidate sends each of these codes down."""
-        at = (row, node)
+        at = ([row], [node])
         branch = branches(codes, self.by_value[at], self.low[at], self.gap[at])
         _, members, sides = self.grouped(np.where(np.arange(self.gain.shape[1]) == node, row, -1)).tolist()
         side_of = dict(zip(members, sides))
@@ -97,5 +97,7 @@ class Gaps(NamedTuple):
     def gain(self, batch: Batch, cost: Array) -> Array:
         gain = (self.before - self.apart - cost) / batch.size
         if batch.options.missing == "branch" and batch.options.smallest_leaf:
-            return np.where((self.size > 0) & (self.size < batch.options.smallest_leaf * SLACK), -np.inf, gain)
+            return np.asarray(
+                np.where((self.size > 0) & (self.size < batch.options.smallest_leaf * SLACK), -np.inf, gain)
+            )
         return np.asarray(gain)

@@ -79,4 +79,4 @@ def _average_gain(batch: Batch, found: Candidates, net_gain: Array, eligible: Ar
     if counts.any():
         eligible = eligible & np.append(counts, True).take(found.column, mode="clip")
     number = eligible.sum(axis=0)
-    return np.where(number > 0, np.where(eligible, net_gain, 0).sum(axis=0) / np.maximum(number, 1), np.inf)
+    return np.asarray(np.where(number > 0, np.where(eligible, net_gain, 0).sum(axis=0) / np.maximum(number, 1), np.inf))
