@@ -84,8 +84,7 @@ class Texts:
     def mapped(self, values: dict[str, Any], dtype: Any = None) -> pd.Series:
         places = pd.Index(list(values), dtype=object).get_indexer(pd.Index(self.cells, dtype=object))
         distinct = pd.Series(list(values.values()), dtype=dtype)
-        source: Any = distinct.array if distinct.dtype.kind in "MmO" or dtype == "Int64" else distinct.to_numpy()
-        return pd.Series(pd.api.extensions.take(source, places, allow_fill=True))
+        return distinct.reindex(places).reset_index(drop=True)  # A cell with no value is at -1, which is no place.
 
 
 @dataclass(frozen=True)
