@@ -92,7 +92,7 @@ class Options:
 
     def describe(self) -> str:
         words = [self.preset.title, self.scorer.title, self.task]
-        words += ["pruned"] if self.prune else []
+        words += ["pruned"] if self.prune and self.leaves == "constant" else []
         words += [f"{self.splitter} splits"] if self.splitter != "best" else []
         words += [f"{self.leaves} leaves"] if self.leaves != "constant" else []
         words += [f"missing={self.missing}"] if self.missing != self.preset.missing else []

@@ -66,6 +66,17 @@ def test_rules_do_not_depend_on_row_order(seed):
     assert str(learn_rules(df, "y")) == str(learn_rules(df.sample(frac=1, random_state=1), "y"))
 
 
+@pytest.mark.parametrize("seed", [1, 3, 7])
+def test_a_rule_mentions_gaps_only_if_it_needs_them(seed):
+    df = generated(seed, rows=400)
+    rules = learn_rules(df, "y")
+    answered_by = pd.Series([rules.explain(row).split("\n")[1].split()[1] for row in df.to_dict("records")])
+    mentions = [
+        (str(i), c.column.name) for i, rule in enumerate(rules, 1) for c in rule.conditions if "missing" in str(c)
+    ]
+    assert mentions and all(df[name][answered_by == number].isna().any() for number, name in mentions)
+
+
 def test_limits_hold():
     df = generated(2, rows=600)
     rules = learn_rules(df, "y", 3, max_depth=2, min_samples_leaf=30)

@@ -199,6 +199,6 @@ class Answers:
 
     def nothing_read(self) -> str:
         usual = listed(["Column", "Branch", "Entropy", "Remainder", "Gain"])
-        return f"The table has no figures under a known heading (such as {usual})" + (
+        return f"The table has no figures filled in under a known heading (such as {usual})" + (
             f"; it has {listed(self.unread)}" if self.unread else ""
         )

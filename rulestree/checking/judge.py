@@ -67,7 +67,7 @@ class Judge:
                 raise ValueError("There is no mean in classification; pass task= if the target was misread")
             exact = float(self.place.summary[0, 1] + counts[1] / rows)
             text = fixed(exact, max(3, given.decimals))
-        title = f"{name}({split.conditions[branch or 0]})" if split else name
+        title = f"{name} at {split.conditions[branch or 0]}" if split else name
         verdict = "right" if given.is_rounded(exact) else "rounding" if given.is_near(exact) else "wrong"
         cause = None if verdict != "wrong" else "unknown" if claim.measure == "mean" else "miscount"
         return Finding.on(claim, exact, verdict, cause, opening(title, given, text, verdict))

@@ -74,7 +74,7 @@ def loads(text: str | bytes, name: str = "The data") -> Model | RuleList:
     except (ValueError, RecursionError):
         raise ValueError(f"{name} is damaged or not a saved rulestree model: it is not valid JSON") from None
     if not isinstance(saved, dict) or saved.get("format") != "rulestree":
-        raise ValueError(f"{name} is not a saved rulestree model. For a nested dict, use Tree.from_dict")
+        raise ValueError(f"{name} is not a model written by save() or --save. For a nested dict, use Tree.from_dict")
     version = saved.get("version")
     if isinstance(version, int) and version > VERSION:
         raise ValueError(

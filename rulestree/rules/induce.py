@@ -6,6 +6,8 @@ import math
 
 import numpy as np
 
+from ..arrays import Array
+from ..data.cells import Rows
 from ..data.columns import at_most, roundest
 from ..data.conditions import Among, Condition, Within, merged
 from ..data.table import Table
@@ -68,16 +70,24 @@ def _price(sample: Sample, listing: Listing) -> float:
 def _written(table: Table, options: Options, bodies: list[Body]) -> RuleList:
     """In the plainest words, with each rule's counts over the whole table."""
     origin = origin_of(table, options)
-    rules = [
-        Rule(tuple(_plainest(table, condition) for condition in merged(body)), origin.whole, origin) for body in bodies
-    ]
-    closing = Rule((), origin.whole, origin)
-    found = RuleList(origin, rules, [closing], ordered=True).locate(table.rows())
+    rules = [Rule(tuple(_plainest(table, test) for test in merged(body)), origin.whole, origin) for body in bodies]
+    closing, rows = Rule((), origin.whole, origin), table.rows()
+    found = RuleList(origin, rules, [closing], ordered=True).locate(rows)
     counted = outcomes(table, summarise(table, Flow.everything(table)._replace(nodes=found), len(rules) + 1))
     *rules, closing = [
-        Rule(rule.conditions, outcome, origin) for rule, outcome in zip([*rules, closing], counted) if outcome.size
+        Rule(tuple(_without_idle_gap(test, rows, found == place) for test in rule.conditions), outcome, origin)
+        for place, (rule, outcome) in enumerate(zip([*rules, closing], counted))
+        if outcome.size
     ]
     return RuleList(origin, rules, [Rule((), closing.outcome, origin)], ordered=True)
+
+
+def _without_idle_gap(condition: Condition, rows: Rows, answered: Array) -> Condition:
+    """Leave out "or missing" if none of the rule's rows needs it."""
+    negated = isinstance(condition, Among) and condition.negated
+    if condition.missing and not negated and not rows[condition.column].missing[answered].any():
+        return condition._replace(missing=False)
+    return condition
 
 
 def _plainest(table: Table, condition: Condition) -> Condition:
