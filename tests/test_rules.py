@@ -30,6 +30,15 @@ def test_planted_rules_are_found_through_noise():
     assert len(rules) == 2 and "{car, repairs}" in str(rules)
 
 
+@pytest.mark.parametrize("classes", [2, 3])
+def test_noise_gives_hardly_any_rules(classes):
+    random = np.random.default_rng(0)
+    df = pd.DataFrame(
+        {"x": random.random(3000), "z": random.random(3000), "ticket": random.integers(400, size=3000).astype(str)}
+    )
+    assert len(learn_rules(df.assign(y=random.integers(classes, size=3000).astype(str)), "y")) <= 1
+
+
 def test_the_fewer_values_are_named():
     df = pd.DataFrame(itertools.product(["red", "green", "blue", "grey"], range(20)), columns=["colour", "size"])
     rules = learn_rules(df.assign(y=(df["colour"] != "red") & (df["size"] > 14)), "y", max_rules=1)

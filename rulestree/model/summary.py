@@ -60,7 +60,12 @@ def errors(table: Table, summaries: Array) -> Array:
 
 
 def outcomes(table: Table, summaries: Array) -> list[Outcome]:
-    rows = zip(summaries.tolist(), sizes(table, summaries).tolist(), errors(table, summaries).tolist())
+    whole = not table.target.ordered and not (summaries % 1).any()  # Small whole numbers take no memory of their own.
+    rows = zip(
+        summaries.astype(int if whole else float).tolist(),
+        sizes(table, summaries).tolist(),
+        errors(table, summaries).tolist(),
+    )
     if table.target.ordered:
         return [Outcome(_tidy(mean, var**0.5), n, (), var**0.5, n, error) for (_, mean, var), n, error in rows]
     labels = map(table.target.values.__getitem__, first_best(shares(summaries.T)).tolist())

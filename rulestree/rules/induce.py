@@ -36,10 +36,12 @@ def induce(table: Table, options: Options, max_rules: int | None) -> RuleList:
 def _best_list(search: Search, max_rules: int | None) -> Listing:
     sample, most = search.sample, max(MOST_RULES, max_rules or 0)
     best = empty = search.listing([])
-    for _ in range(2):  # The price depends on the noise, and the noise is known only from a good list.
-        search.price = _price(sample, best)
-        best = search.improved(best, most)
-    search.price = _price(sample, best)
+    search.price = _price(sample, best, least_bits=1)
+    for attempt in range(8):  # The price depends on the noise, and the noise is known only from a good list.
+        best, earlier = search.improved(best, most), search.price
+        search.price = _price(sample, best, least_bits=0.1)
+        if attempt and search.price < 1.1 * earlier:
+            break
     starts = [search.covering(most)]
     if sample.regression:
         starts.append(best)
@@ -53,18 +55,18 @@ def _best_list(search: Search, max_rules: int | None) -> Listing:
     return best
 
 
-def _price(sample: Sample, listing: Listing) -> float:
+def _price(sample: Sample, listing: Listing, least_bits: float) -> float:
     """The loss that one bit of rule must save: the noisier the table, the fewer bits each exception takes to list."""
     rows, loss = sample.table.total, float(sample.losses(listing.answers[listing.owner]).sum())
-    rate = (loss + 1) / (rows + 2)
+    rate = (listing.cost + 1) / (rows + 2)  # The training errors flatter; with the price of the rules, less so.
     if sample.regression:
         return 2 * math.log(2) * (loss / rows + 1e-9)
     if rows <= HOMEWORK_ROWS:  # Homework: get every row right.
         return 0.01
     # Many different rules cover the same rows, so a rule pays only a share of its bits; and the more classes there
     # are, the less likely it is to look good by luck.
-    share = 0.2 + 0.8 / sample.classes
-    return share / max(1, math.log2((1 - rate) / rate * max(1, sample.classes - 1)))
+    share = 0.15 + 0.9 / sample.classes
+    return share / max(least_bits, math.log2((1 - rate) / rate * max(1, sample.classes - 1)))
 
 
 def _written(table: Table, options: Options, bodies: list[Body]) -> RuleList:
@@ -74,6 +76,8 @@ def _written(table: Table, options: Options, bodies: list[Body]) -> RuleList:
     closing, rows = Rule((), origin.whole, origin), table.rows()
     found = RuleList(origin, rules, [closing], ordered=True).locate(rows)
     counted = outcomes(table, summarise(table, Flow.everything(table)._replace(nodes=found), len(rules) + 1))
+    if rules and counted[-2].value == counted[-1].value:  # On all the rows, the last rule says no more than the ELSE.
+        return _written(table, options, bodies[:-1])
     *rules, closing = [
         Rule(tuple(_without_idle_gap(test, rows, found == place) for test in rule.conditions), outcome, origin)
         for place, (rule, outcome) in enumerate(zip([*rules, closing], counted))

@@ -15,11 +15,12 @@ from ..model.nodes import Model
 from ..options import HOMEWORK_ROWS, Options
 from ..search.batch import Batch
 from ..search.best import best_splits
-from ..search.choose import Choice, branch_price, choose
+from ..search.choose import Choice, charge_for_values, choose
 from .sample import Body, Sample
 
 TREES = 12
 COLUMN_SHARE = 0.5  # What each tree but the first sees.
+MOST_VALUES = 200  # A category with more is slow to group and seldom worth it, so only the first tree sees it.
 FEWEST_NODES, MOST_NODES = 100, 1000  # From each tree, its largest nodes are taken: one for every five rows.
 
 
@@ -72,6 +73,7 @@ def _trees(sample: Sample, options: Options) -> list[Model]:
     least = max(2 if table.total > HOMEWORK_ROWS else 1, table.total // 5000)
     options = replace(options, min_samples_leaf=least, min_samples_split=3 * least - 1)
     weights, chosen = sample.weights, columns
+    columns = columns[table.ordered | (table.sizes <= MOST_VALUES)]
     for _ in range(TREES):
         if (rows := weights.nonzero()[0]).size:
             trees.append(finish(grow(table.part(rows, weights[rows], chosen), options, _search))[0])
@@ -84,7 +86,7 @@ def _search(batch: Batch) -> Choice:
     """CART's search, with a charge on grouping many values, some grouping of which always looks good."""
     found = best_splits(batch)
     for columns, _, sides in found.groups if batch.table.total > HOMEWORK_ROWS else ():
-        found.charge[columns] = np.maximum((sides > 0).sum(axis=0) - 2, 0) * branch_price(batch) / batch.size
+        found.charge[columns] = charge_for_values(batch, (sides > 0).sum(axis=0))
     return choose(batch, found)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import Array, scrambled
 from ..data.conditions import Condition, Within
-from ..data.table import Table
+from ..data.table import FEW_VALUES, Table
 
 Body: TypeAlias = tuple[Condition, ...]  # A rule's IF part.
 
@@ -74,4 +74,6 @@ class Sample:
             choice = 1 + math.log2(values) / 2
         else:
             choice = math.log2(math.comb(values, len(condition.values) + condition.missing))
+            if values > FEW_VALUES:  # Picking among so many comes close to picking rows, which gets no discount.
+                choice *= 3
         return math.log2(len(self._values)) + choice

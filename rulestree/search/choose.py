@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import TOLERANCE, Array
-from ..measures import TINY
+from ..data.table import FEW_VALUES
+from ..measures import TINY, x_log_x
 from .batch import Batch
 from .candidates import Candidates
 
@@ -38,7 +39,7 @@ def choose(batch: Batch, found: Candidates) -> Choice:
     if preset.release8 and criterion.in_bits:  # The bits that it takes to say which threshold was chosen.
         threshold_charge = np.log2(np.maximum(found.cuts, 1)) / batch.size
     if preset.charges_values:
-        value_charge = np.maximum(found.branches - 2, 0) * branch_price(batch) / batch.size
+        value_charge = charge_for_values(batch, found.branches)
     charge = threshold_charge + value_charge + found.charge
     net_gain = found.gain - charge
 
@@ -70,6 +71,25 @@ def branch_price(batch: Batch) -> Array | float:
     if batch.criterion.in_bits:
         return np.asarray(np.log2(batch.classes))
     return 2 * (batch.classes - 1 if batch.criterion.against_expected else batch.criterion.impurity(batch.whole[:, 0]))
+
+
+def charge_for_values(batch: Batch, values: Array) -> Array:
+    """The price of every value beyond two.
+
+    Among many values and classes, luck saves more than the name of a class: up to a bit for each class but one, or
+    the bits that it takes to list a branch's class counts if that is less.
+    """
+    price = branch_price(batch)
+    if batch.criterion.in_bits and values.max(initial=0) > FEW_VALUES:
+        rows, others = batch.size / np.maximum(values, 1), batch.classes - 1
+        listing = _log_factorial(rows + others) - _log_factorial(rows) - _log_factorial(others)
+        price = np.where(values > FEW_VALUES, np.maximum(price, np.minimum(others, listing)), price)
+    return np.asarray(np.maximum(values - 2, 0) * price / batch.size)
+
+
+def _log_factorial(n: Array) -> Array:
+    """log2 n!, by Stirling's formula."""
+    return np.asarray(x_log_x(n) - n / np.log(2) + np.log2(2 * np.pi * n + 1) / 2)
 
 
 def _average_gain(batch: Batch, found: Candidates, net_gain: Array, eligible: Array) -> Array:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 
 from ..arrays import Array
@@ -79,7 +80,8 @@ def _charges(sheet: Sheet, row: int, split: Split) -> Iterator[Paragraph]:
     if charge := choice.value_charge[row, 0] * place.batch.unit[0]:
         branches = choice.candidates.branches[row, 0]
         price = number(charge * place.outcome.size / (branches - 2))
-        price = f"log2({len(sheet.classes)})" if sheet.criterion.in_bits else price
+        if sheet.criterion.in_bits and price == number(math.log2(len(sheet.classes))):
+            price = f"log2({len(sheet.classes)})"
         formula = f"({branches} - 2) × {price} / {rows} = {number(charge)}"
         yield Paragraph("Charge for branches beyond two = ", Math(formula))
     if figures["charge"]:
