@@ -54,8 +54,8 @@ def public(package, name, target, *dropped):
     return df.dropna(subset=target).reset_index(drop=True), target
 
 
-def folds_for(df, count=10):
-    return np.random.RandomState(0).permutation(len(df)) % count
+def folds_for(df, count=10, seed=0):
+    return np.random.RandomState(seed).permutation(len(df)) % count
 
 
 def shared():

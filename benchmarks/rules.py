@@ -31,8 +31,11 @@ def quality():
     tables |= {load.__name__[5:]: (load(as_frame=True).frame, "target") for load in (load_digits, load_breast_cancer)}
     rows = []
     for name, (df, target) in tables.items():
-        ours = evaluate(df, target, folds_for(df, 5), learn_rules, task="classification")
-        rows.append([name, ours.accuracy, ours.size, ours.conditions, *c50(df, target, folds_for(df, 5))[:3]])
+        runs = []
+        for folds in (folds_for(df, 5, seed) for seed in range(4)):
+            ours = evaluate(df, target, folds, learn_rules, task="classification")
+            runs.append([ours.accuracy, ours.size, ours.conditions, *c50(df, target, folds)[:3]])
+        rows.append([name, *pd.DataFrame(runs).mean()])
     show(rows, ["", "learn_rules", "rules", "conditions", "C5.0", "rules", "conditions"])
 
 

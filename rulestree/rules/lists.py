@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import heapq
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -43,13 +42,9 @@ class Search:
         if owner is None:
             owner = self._first_fit(rules, np.arange(self.sample.size))
         answers, losses, sizes = self.sample.answers(owner, len(rules) + 1)
-        too_small = ((sizes[:-1] > 0) & (sizes[:-1] < self.least_rows * SLACK)).any()
-        return Listing(
-            rules,
-            owner,
-            answers,
-            math.inf if too_small else round(losses.sum() + self.price * self.bits[rules].sum(), 9),
-        )
+        too_small = int(((sizes[:-1] > 0) & (sizes[:-1] < self.least_rows * SLACK)).sum())
+        fine = too_small * 2 * self.sample.table.total  # More than any rule can save.
+        return Listing(rules, owner, answers, round(losses.sum() + self.price * self.bits[rules].sum() + fine, 9))
 
     def _first_fit(self, rules: Array, rows: Array) -> Array:
         fits = np.ones((len(rules) + 1, len(rows)), dtype=bool)
