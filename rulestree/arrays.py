@@ -35,6 +35,17 @@ def ranges(starts: Array, lengths: Array) -> Array:
     return np.asarray(shifts + np.arange(len(shifts)))
 
 
+def placed(values: Array | bool, places: Array, size: int, elsewhere: int) -> Array:
+    """An array of this size, with the values at these places."""
+    result = np.full(size, elsewhere, dtype=np.asarray(values).dtype)
+    result[places] = values
+    return result
+
+
+def whole_if_possible(counts: Array) -> Array:
+    return counts if (counts % 1).any() else counts.astype(np.int64)
+
+
 def compact(keys: Array, limit: int) -> tuple[Array, Array]:
     """The distinct keys (all below `limit`) in order, and each key's place among them."""
     if limit > 16 * len(keys) + 4096:

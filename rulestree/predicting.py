@@ -66,12 +66,11 @@ class Predicting(Exportable):
     def _ask(self, question: Callable[..., Array], df: pd.DataFrame, blend: bool) -> Array:
         model = self._model
         rows: Rows = read_rows(model, df)
-        result = question(model.origin, model.outcomes, model.locate(rows), rows)
         if not blend:
-            return result
+            return question(model.origin, model.outcomes, model.locate(rows), rows)
         if not isinstance(model, Model):
             raise ValueError("blend=True needs a tree: with rules, each row follows one rule")
-        result = np.zeros(result.shape)
+        result = np.zeros(rows.size if model.origin.regression else (rows.size, len(model.origin.target.values)))
         for node, here, weights in model.spread(rows):
             part = question(model.origin, [model.outcomes[node]], np.zeros_like(here), rows, here)
             result[here] += (part.T * weights).T

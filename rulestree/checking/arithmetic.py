@@ -27,7 +27,6 @@ class Case(NamedTuple):
 
 class Way(NamedTuple):
     base: float = 2
-    sign: int = 1
     unweighted: bool = False
     sample: bool = False
     decimals: int | None = None  # Of the figures on the way...
@@ -60,7 +59,7 @@ class Arithmetic:
 
     def entropy(self, counts: Group) -> float:
         shares = [self.trim(count / sum(counts), 2) for count in counts if count > 0]
-        return self.total([-self.way.sign * p * self.trim(math.log(p, self.way.base), 2) for p in shares if p > 0])
+        return self.total([-p * self.trim(math.log(p, self.way.base), 2) for p in shares if p > 0])
 
     def impurity(self, measure: str, group: Group) -> float:
         if measure == "entropy":

@@ -18,6 +18,7 @@ from ..working.formulas import HEADINGS, IMPURITIES
 from ..working.sheet import ALL_ROWS
 
 NO_BRANCH: Any = ...  # None is taken: it is the key of the branch for missing values.
+COUNTS = ("count", "rows", "weight", "mean")
 SPELLINGS = {  # Headings, in lower case and without spaces or punctuation.
     "column": "attribute feature variable attr predictor split",
     "branch": "value values category level",
@@ -183,7 +184,7 @@ class Answers:
                         f"In the table, the {meaning} of {row.get('column', 'the node')}: {error}"
                     ) from None
                 measure, label = meaning if isinstance(meaning, tuple) else (meaning, None)
-                if measure in ("count", "rows", "weight", "mean"):
+                if measure in COUNTS:
                     if whole or branch is not NO_BRANCH:
                         yield Claim(measure, column, branch, given, label)
                 elif measure in IMPURITIES:

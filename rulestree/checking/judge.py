@@ -10,12 +10,11 @@ from ..messages import amount, fixed, listed
 from ..working.formulas import FALL, HEADINGS, IMPURITIES, MEASURES, Board, chain, fraction
 from ..working.node import Split
 from .arithmetic import Arithmetic, Key, Way
-from .claims import NO_BRANCH, Claim, Given
+from .claims import COUNTS, NO_BRANCH, Claim, Given
 from .findings import Finding, opening
 from .meanings import CRITERION_OF, MOST_VALUES, Meanings, Reading, case_of
 from .slips import Slip, miscounts, plain_slips, roundings, unlikely_by_luck
 
-COUNTS = ["count", "rows", "weight", "mean"]
 ORDER = [*COUNTS, *IMPURITIES, "remainder", *FALL, "split_info", "gain_ratio", "chi_square"]  # As they are worked out.
 
 
@@ -65,7 +64,7 @@ class Judge:
         elif claim.measure == "mean":
             if not self.place.origin.regression:
                 raise ValueError("There is no mean in classification; pass task= if the target was misread")
-            exact = float(self.place.summary[0, 1] + counts[1] / rows)
+            exact = self.place.mean(counts)
             text = fixed(exact, max(3, given.decimals))
         title = f"{name} at {split.conditions[branch or 0]}" if split else name
         verdict = "right" if given.is_rounded(exact) else "rounding" if given.is_near(exact) else "wrong"

@@ -77,7 +77,7 @@ def _leaf(place: Place, label: Any, learned: Model, twin: int | None) -> list[st
         )
     if twin is None and place.tied and not place.options.prune:
         raise Departure(
-            place.splits[place.tied[0]].column.name,
+            place.winners[0],
             f"you stop, but these rows ({origin.makeup(outcome)}) can be split. {decision(Sheet(place))}",
             "unknown",
         )
@@ -108,14 +108,11 @@ def _split(
     """The rows down each of the student's branches, the learned tree's node for each, and what was let pass."""
     columns = {column.name: number for number, column in enumerate(place.table.features)}
     node = None if twin is None else learned.nodes[twin]
-    tied = [place.splits[row] for row in place.tied]
-    expected = (
-        node.conditions[0].column.name
-        if node and node.conditions
-        else tied[0].column.name
-        if tied and not node
-        else None
-    )
+    tied, names = [place.splits[row] for row in place.tied], place.winners
+    if node is None:
+        expected = names[0] if names else None
+    else:
+        expected = node.conditions[0].column.name if node.conditions else None
     if name not in columns:
         why = (
             "only names the rows, and is set aside"
@@ -126,7 +123,6 @@ def _split(
     if expected is None:
         why = decision(Sheet(place)) if place.stop else "Pruning takes the split here away."
         raise Departure(None, f"you split on {quoted(name)}, but the algorithm stops. {why}", "unknown")
-    names = [split.column.name for split in tied]
     if name != expected and not (name in names and expected in names):
         sheet = Sheet(place)
         score, figure = sheet.names[-1], sheet.splits.get(columns[name])

@@ -211,7 +211,6 @@ class Job:
         if self.format in ("parquet", "json", "arff"):
             raise ValueError("predict writes .csv, .tsv or .xlsx")
         table = pd.concat([source.cells.reset_index(drop=True), added], axis=1)
-        self.format = self.format.replace("text", "csv")
         return table.to_csv(index=False, sep="\t" if self.format == "tsv" else ",", lineterminator="\n").encode()
 
     def report(self) -> str:

@@ -23,7 +23,6 @@ PLAIN = str.maketrans({"├": "|", "└": "`", "│": "|", "─": "-", "→": "-
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser().parse_args(argv)
-    notes: list[str] = []
     try:
         with warnings.catch_warnings(record=True) as caught, progress(arguments.command):
             warnings.simplefilter("default", UserWarning)

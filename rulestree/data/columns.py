@@ -44,11 +44,15 @@ class Column:
     def codes(self) -> dict[Value, int]:
         return {value: code for code, value in enumerate(self.values, start=1)}
 
+    def moment(self, value: Any) -> pd.Timestamp:
+        """A date column's value, in its time zone."""
+        moment = pd.Timestamp(np.datetime64(int(value), "us"))
+        return moment.tz_localize("UTC").tz_convert(self.zone) if self.zone else moment
+
     def show(self, value: Any) -> Value:
         """A value or threshold as the user knows it."""
         if self.kind == "date":
-            moment = pd.Timestamp(np.datetime64(int(value), "us"))
-            return plain(moment.tz_localize("UTC").tz_convert(self.zone) if self.zone else moment)
+            return plain(self.moment(value))
         if self.kind == "duration":
             return plain(pd.Timedelta(np.timedelta64(int(value), "us")))
         if self.kind == "number" and isinstance(value, float) and value.is_integer() and abs(value) < 1e16:

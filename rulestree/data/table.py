@@ -12,7 +12,7 @@ import pandas as pd
 
 from ..arrays import Array
 from .cells import Cells, Rows
-from .columns import MISSING, Column, plain
+from .columns import MISSING, Column, Number, at_most, plain
 from .conditions import name_of, spell_sum
 
 FEW_VALUES = 32  # Columns with more distinct values than this are kept sorted, in place of a count for each value.
@@ -96,6 +96,11 @@ class Table:
         """An ordered column's values. A narrow float is read by its digits."""
         values = self.levels[column][codes - 1]
         return list(map(plain, values) if values.dtype.itemsize < 8 else values.tolist())
+
+    def last_code(self, column: int, threshold: Number) -> int:
+        """The code of an ordered column's highest value that is not above the threshold; 0 if none is."""
+        levels = self.levels[column]
+        return int(levels.searchsorted(at_most(threshold, levels.dtype), side="right"))
 
     def measurable(self, column: int) -> bool:
         """Whether a column can take part in arithmetic."""

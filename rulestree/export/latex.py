@@ -32,6 +32,7 @@ SPECIAL = {
     "≤": r"$\le$",
     "≥": r"$\ge$",
 }
+ANY_SPECIAL = re.compile("|".join(map(re.escape, sorted(SPECIAL, key=len, reverse=True))))
 MATH = [
     (r"\(([\d.]+)/([\d.]+)\)²", r"(\\frac{\1}{\2})^2"),
     (r"\(([\d.]+)/([\d.]+)\)", r"\\frac{\1}{\2}"),
@@ -47,8 +48,7 @@ PROSE = 12  # The least that a column of sentences is squeezed to.
 
 def latex_text(text: str) -> str:
     if not isinstance(text, Math):
-        pattern = "|".join(map(re.escape, sorted(SPECIAL, key=len, reverse=True)))
-        return re.sub(pattern, lambda match: SPECIAL[match[0]], visible(text))
+        return ANY_SPECIAL.sub(lambda match: SPECIAL[match[0]], visible(text))
     formula = str(text)
     for pattern, replacement in MATH:
         formula = re.sub(pattern, replacement, formula)

@@ -7,9 +7,6 @@ import sys
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
 from ..data.columns import Column, Value
 from ..data.conditions import Condition, Within, spell_sum
 from ..messages import suggest
@@ -45,13 +42,9 @@ class Dialect:
 
     def literal(self, column: Column, value: Any) -> str:
         if column.kind == "date":
-            moment = pd.Timestamp(np.datetime64(value, "us"))
-            if column.zone:
-                moment = moment.tz_localize("UTC").tz_convert(column.zone)
             # With every digit written, dates that SQLite holds as shorter text still compare rightly.
-            return (self.zoned_date if column.zone else self.date).format(
-                self.text(moment.isoformat(" ", "microseconds"))
-            )
+            text = self.text(column.moment(value).isoformat(" ", "microseconds"))
+            return (self.zoned_date if column.zone else self.date).format(text)
         if column.kind == "duration":
             if not self.duration:
                 raise ValueError(f"Column {column.name!r} holds durations: use the postgresql, duckdb or spark dialect")

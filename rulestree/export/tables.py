@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..arrays import whole_if_possible
 from ..data.conditions import Among, quoted
-from ..messages import amount, counted, fixed, percent, short
+from ..messages import amount, counted, percent, short
 from ..model.outcomes import Origin
 from ..model.rules import RuleList
 from ..model.scores import Scores, measure, score
@@ -40,9 +41,9 @@ class RuleFigures:
         for prefix, figures in [("", self.training)] + ([("test_", self.held_out)] if self.scores else []):
             covered, error = figures[:, : len(self.listed)]
             quality = np.array([measure(*pair, origin.regression) for pair in zip(error, covered)])
-            columns[f"{prefix}covered"] = _whole_if_possible(covered)
+            columns[f"{prefix}covered"] = whole_if_possible(covered)
             if not origin.regression:
-                columns[f"{prefix}correct"] = _whole_if_possible(covered - error)
+                columns[f"{prefix}correct"] = whole_if_possible(covered - error)
             if not prefix:
                 columns["support"] = covered / (whole.size or np.nan)
             columns[prefix + ("rmse" if origin.regression else "confidence")] = quality
@@ -156,16 +157,12 @@ def _result_line(name: str, origin: Origin, rows: float, error: float, baseline:
     )
 
 
-def _whole_if_possible(counts: Any) -> Any:
-    return counts if (counts % 1).any() else counts.astype(np.int64)
-
-
 def _figure(name: str, value: float) -> Figure:
     if name.endswith(("covered", "correct")):
         return Figure.amount(value)
     if name.endswith("rmse"):
         return Figure("-" if np.isnan(value) else short(value), value)
-    return Figure("-" if np.isnan(value) else fixed(value, 2), value, "0.00") if name == "lift" else Figure.share(value)
+    return Figure.fixed(value, 2) if name == "lift" else Figure.share(value)
 
 
 def class_frame(confusion: pd.DataFrame) -> pd.DataFrame:

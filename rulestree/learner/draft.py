@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, compact, ranges, starts_of
-from ..data.columns import MISSING, Number, at_most
+from ..arrays import Array, compact, placed, ranges, starts_of
+from ..data.columns import MISSING, Number
 from ..data.table import FEW_VALUES, Table
 from ..model.summary import Flow, summarise
 from ..options import Options
@@ -89,8 +89,7 @@ class Draft:
         """Before other rows are sent through a split: cut at its threshold, among the values that its own rows lack."""
         with_room = (self.split[: self.size] != LEAF) & (self.high[: self.size] > self.low[: self.size] + 1)
         for split, threshold in self.thresholds(with_room.nonzero()[0]).items():
-            levels = self.table.levels[self.column[split]]
-            self.cut[split] = levels.searchsorted(at_most(threshold, levels.dtype), side="right")
+            self.cut[split] = self.table.last_code(int(self.column[split]), threshold)
 
     def descend(self, flow: Flow) -> Step:
         """Move every entry that is at a split down to its child. Entries at leaves are dropped."""
@@ -106,8 +105,7 @@ class Draft:
 
     def families(self, above: Array, below: Array) -> tuple[Array, Array]:
         """From each entry's node before and after a step: the children reached and their parents, family by family."""
-        parent = np.full(self.size, LEAF)
-        parent[below] = above
+        parent = placed(above, below, self.size, LEAF)
         children = (parent != LEAF).nonzero()[0]
         children = children[np.lexsort((self.rank[children], parent[children]))]
         return children, parent[children]

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, compact
+from ..arrays import Array, compact, placed
 from ..measures import pessimistic_errors
 from ..model.summary import Flow, errors, sizes, summarise
 from ..search.candidates import SLACK
@@ -20,7 +20,6 @@ class Decisions(NamedTuple):
     """The decisions on some nodes of one depth, for the working."""
 
     basis: str  # "training" errors, "pessimistic" errors, or "priced" squared errors.
-    nodes: Array
     splits: Array  # The split that each node had.
     summaries: Array
     as_leaf: Array
@@ -85,9 +84,7 @@ def _fold_up(tree: Draft, basis: str, as_leaf: Array, margin: float) -> list[Dec
         cost[nodes] = np.where(cut, as_leaf[nodes], as_subtree)
         untried = np.full(len(nodes), np.inf)
         decisions.append(
-            Decisions(
-                basis, nodes, nodes, tree.summaries[nodes], as_leaf[nodes], as_subtree, untried, tree.split[nodes]
-            )
+            Decisions(basis, nodes, tree.summaries[nodes], as_leaf[nodes], as_subtree, untried, tree.split[nodes])
         )
     return decisions
 
@@ -116,19 +113,11 @@ def _sweep(tree: Draft, flow: Flow, decisions: list[Decisions], afresh: bool) ->
         raised = ~cut & (as_branch <= as_subtree + MARGIN + 1e-6)
         after = np.where(cut, LEAF, np.where(raised, tree.split[heaviest], tree.split[nodes]))
         decisions.append(
-            Decisions(
-                "pessimistic", nodes, tree.split[nodes], tree.summaries[nodes], as_leaf, as_subtree, as_branch, after
-            )
+            Decisions("pessimistic", tree.split[nodes], tree.summaries[nodes], as_leaf, as_subtree, as_branch, after)
         )
         tree.split[nodes], tree.estimate[nodes] = after, np.where(cut, as_leaf, as_subtree)
         if raised.any():
-            yield flow.take(_lookup(tree, nodes[raised], True, False).take(flow.nodes).nonzero()[0])
-
-
-def _lookup(tree: Draft, nodes: Array, values: Any, elsewhere: Any) -> Array:
-    table = np.full(tree.size, elsewhere)
-    table[nodes] = values
-    return table
+            yield flow.take(placed(True, nodes[raised], tree.size, False).take(flow.nodes).nonzero()[0])
 
 
 def _try_raising(tree: Draft, flow: Flow, source: Array, went_to: Array, nodes: Array, heaviest: Array) -> Array:
@@ -137,14 +126,14 @@ def _try_raising(tree: Draft, flow: Flow, source: Array, went_to: Array, nodes: 
     result = np.where(tried, tree.estimate[heaviest], np.inf)
     if not tried.any():
         return result
-    target = _lookup(tree, nodes[tried], heaviest[tried], LEAF).take(flow.nodes)
+    target = placed(heaviest[tried], nodes[tried], tree.size, LEAF).take(flow.nodes)
     afresh = tree.options.missing == "fractional" and tree.table.gaps.any()
     if afresh:  # More rows change the shares of missing values, so every row must go down again.
         result[tried] = 0
     else:  # The child's own rows stay where they are.
         target[source[went_to == target.take(source)]] = LEAF
     moving = (target != LEAF).nonzero()[0]
-    owner = _lookup(tree, nodes, np.arange(len(nodes)), LEAF).take(flow.nodes.take(moving))
+    owner = placed(np.arange(len(nodes)), nodes, tree.size, LEAF).take(flow.nodes.take(moving))
     flow, landed = flow._replace(nodes=target).take(moving), []
     while len(flow.rows):
         done = (tree.split.take(flow.nodes) == LEAF).nonzero()[0]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..arrays import Array
+from ..arrays import Array, whole_if_possible
 from ..data.cells import Frame, Rows, categories, read
 from ..data.columns import Column, Value, in_order
 from ..data.prepare import usable_rows
@@ -50,7 +50,7 @@ class Scores(NamedTuple):
         size = len(self.classes)
         counts = np.bincount(self.actual * size + self.predicted, self.weights, size * size).reshape(size, size)
         index, columns = (pd.Index(self.classes, name=name) for name in ("actual", "predicted"))
-        return pd.DataFrame(counts if (counts % 1).any() else counts.astype(int), index, columns)
+        return pd.DataFrame(whole_if_possible(counts), index, columns)
 
 
 def measure(error: float, rows: float, regression: bool) -> float:

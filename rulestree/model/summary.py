@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, first_best
+from ..arrays import Array, first_best, whole_if_possible
 from ..data.table import Table
 from ..measures import shares
 from .outcomes import Outcome
@@ -60,12 +60,8 @@ def errors(table: Table, summaries: Array) -> Array:
 
 
 def outcomes(table: Table, summaries: Array) -> list[Outcome]:
-    whole = not table.target.ordered and not (summaries % 1).any()  # Small whole numbers take no memory of their own.
-    rows = zip(
-        summaries.astype(int if whole else float).tolist(),
-        sizes(table, summaries).tolist(),
-        errors(table, summaries).tolist(),
-    )
+    figures = summaries if table.target.ordered else whole_if_possible(summaries)  # Small ints take no memory.
+    rows = zip(figures.tolist(), sizes(table, summaries).tolist(), errors(table, summaries).tolist())
     if table.target.ordered:
         return [Outcome(_tidy(mean, var**0.5), n, (), var**0.5, n, error) for (_, mean, var), n, error in rows]
     labels = map(table.target.values.__getitem__, first_best(shares(summaries.T)).tolist())

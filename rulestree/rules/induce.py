@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..data.cells import Rows
-from ..data.columns import at_most, roundest
+from ..data.columns import roundest
 from ..data.conditions import Among, Condition, Within, merged
 from ..data.table import Table
 from ..learner.finish import origin_of
@@ -57,12 +57,13 @@ def _best_list(search: Search, max_rules: int | None) -> Listing:
 
 def _price(sample: Sample, listing: Listing, least_bits: float) -> float:
     """The loss that one bit of rule must save: the noisier the table, the fewer bits each exception takes to list."""
-    rows, loss = sample.table.total, float(sample.losses(listing.answers[listing.owner]).sum())
-    rate = (listing.cost + 1) / (rows + 2)  # The training errors flatter; with the price of the rules, less so.
+    rows = sample.table.total
     if sample.regression:
+        loss = float(sample.losses(listing.answers[listing.owner]).sum())
         return 2 * math.log(2) * (loss / rows + 1e-9)
     if rows <= HOMEWORK_ROWS:  # Homework: get every row right.
         return 0.01
+    rate = (listing.cost + 1) / (rows + 2)  # The training errors flatter; with the price of the rules, less so.
     # Many different rules cover the same rows, so a rule pays only a share of its bits; and the more classes there
     # are, the less likely it is to look good by luck.
     share = 0.15 + 0.9 / sample.classes
@@ -103,7 +104,7 @@ def _plainest(table: Table, condition: Condition) -> Condition:
         def rounded(bound: float | None) -> float | None:
             if bound is None or column.kind != "number":
                 return bound
-            code = int(table.levels[place].searchsorted(at_most(bound, table.levels[place].dtype), side="right"))
+            code = table.last_code(place, bound)
             return roundest(*table.numbers(place, np.array([code, code + 1])))
 
         return condition._replace(low=rounded(condition.low), high=rounded(condition.high))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, group_stably, ranges, starts_of
+from ..arrays import Array, group_stably, placed, ranges, starts_of
 from ..data.table import Table
 from ..model.summary import Flow
 
@@ -59,10 +59,8 @@ class Level(NamedTuple):
         copies = np.bincount(source, minlength=len(self.flow.rows))
         shared_out = copies.max() > 1
         if not shared_out:  # One entry for one: look both up by the old entry.
-            births, renumbered = (
-                _spread(births, source, len(copies), closed),
-                _spread(renumbered, source, len(copies), 0),
-            )
+            births = placed(births, source, len(copies), closed)
+            renumbered = placed(renumbered, source, len(copies), 0)
         orders = np.empty((len(self.orders), len(kept)), dtype=np.int32)
         step = max(1, BLOCK // len(copies))
         for first in range(0, len(orders), step):
@@ -72,9 +70,3 @@ class Level(NamedTuple):
             moved = block.take(group_stably(births.take(block), sizes).take(shuffle, axis=1))
             orders[first : first + step] = renumbered.take(moved)
         return Level(children[largest], lengths[largest], flow.take(kept), orders)
-
-
-def _spread(values: Array, places: Array, size: int, elsewhere: int) -> Array:
-    result = np.full(size, elsewhere, dtype=values.dtype)
-    result[places] = values
-    return result

@@ -122,7 +122,7 @@ class GainTable(Printable):
                     for name in (("sd", "variance") if origin.regression else ("entropy", "gini"))
                 }
                 if origin.regression:
-                    record["mean"] = place.summary[0, 1] + counts[1] / size
+                    record["mean"] = place.mean(counts)
                 for label, count, expected in zip(origin.target.values, counts, due):
                     record[f"count {label}" if label in record else label] = count  # type: ignore[index]
                     record |= {f"expected {label}": expected} if place.options.scorer.against_expected else {}

@@ -12,7 +12,7 @@ import numpy as np
 from .. import measures
 from ..arrays import Array, compact
 from ..criteria import CRITERIA
-from ..data.columns import MISSING, Column, Number, at_most
+from ..data.columns import MISSING, Column, Number
 from ..data.conditions import Among, Condition, joined
 from ..data.table import Table
 from ..learner.finish import origin_of, threshold_condition, value_condition
@@ -191,6 +191,10 @@ class Place:
         y, weights = self.table.y[self.rows] - self.summary[0, 1], 1.0 if self.weights is None else self.weights
         return np.array([np.bincount(branch, weights * y**power, count) for power in range(3)])
 
+    def mean(self, sums: Array) -> float:
+        """In regression, the mean of a branch, from its sums about the node's mean."""
+        return float(self.summary[0, 1] + sums[1] / sums[0])
+
     def split(self, column: int, branch: Array | None) -> Split:
         """A split by value, given each row's branch; or no split at all."""
         if branch is None:
@@ -207,8 +211,7 @@ class Place:
         return self._scored(column, None, branch, lambda number: value_condition(self.table, column, members[number]))
 
     def cut(self, column: int, threshold: Number | None, gap: int = MISSING) -> Split:
-        levels = self.table.levels[column]
-        below = 0 if threshold is None else levels.searchsorted(at_most(threshold, levels.dtype), side="right")
+        below = 0 if threshold is None else self.table.last_code(column, threshold)
         branch = branches(self.codes(column), np.asarray(False), np.asarray(below), np.asarray(gap))
         return self._scored(
             column,

@@ -117,7 +117,7 @@ class Sheet:
         sizes, few = self.criterion.size(split.table), len(self.classes) <= MOST_CLASSES
         for counts, size, due in zip(split.table.T, sizes, measures.expected(split.table).T):
             if self.origin.regression:
-                cells: list[str] = [Figure.amount(size), self.figure(self.place.summary[0, 1] + counts[1] / size)]
+                cells: list[str] = [Figure.amount(size), self.figure(self.place.mean(counts))]
             else:
                 cells = list(map(Figure.amount, counts[self.classes] if few else [size]))
             if self.criterion.against_expected:
