@@ -15,6 +15,7 @@ import pandas as pd
 from . import options
 from .arrays import Array
 from .data.cells import Frame
+from .data.columns import Value
 from .data.prepare import prepare, usable_rows
 from .data.table import Table
 from .export.document import Document, Paragraph
@@ -22,7 +23,7 @@ from .export.printable import Printable
 from .export.tables import RuleFigures, class_frame, confusion_grid
 from .learner.finish import origin_of
 from .messages import already_warned, fixed, percent, short
-from .model.scores import Scores, score
+from .model.scores import Scores, score, usual_answer
 from .options import Names
 from .ruleset import RuleSet
 from .tree import Tree, learn
@@ -61,6 +62,7 @@ def evaluate(
     asked = options.given(locals())
     if isinstance(learner, partial):
         asked = options.given(learner.keywords) | asked
+    df = Frame(df).df
     table, settled = prepare(df, target, asked)
     with already_warned():
         keep, _ = usable_rows(Frame(df), table.target.name, asked.pop("weights", None))
@@ -76,16 +78,18 @@ def evaluate(
 
     labelled, total = df[keep], np.ones(len(table.y)) if table.weights is None else table.weights
     parts, sizes, conditions = [], [], []
+    classes = {label: number for number, label in enumerate(table.target.values)}
     for held_out in _folds(table, total, folds, keep):
         rest = total - held_out
         weighted = {} if table.weights is None else {"weights": rest[rest > 0]}
         with already_warned():
             model = learner(labelled[rest > 0], target, **asked, **weighted)
-        scores, _ = score(model._model, labelled[held_out > 0])
-        parts.append(_in_classes_of(table, scores._replace(weights=held_out[held_out > 0])))
+            scores, _ = score(model._model, labelled[held_out > 0], any_labels=True)
+        guessed = np.full(len(scores.actual), usual_answer(table.y, rest, table.target.ordered))
+        parts.append((*_renumbered(scores, classes), guessed, held_out[held_out > 0]))
         sizes.append(len(model._rules.rules))
         conditions.append(sum(len(rule.conditions) for rule in model._rules.rules))
-    pooled = Scores(table.target.values, *map(np.concatenate, list(zip(*parts))[1:]))
+    pooled = Scores(tuple(classes), *map(np.concatenate, zip(*parts)))
     origin = replace(origin_of(table, settled), options=model._model.origin.options)
     headline = RuleFigures(replace(model._rules, origin=origin)).headline()
     return Evaluation(
@@ -114,14 +118,12 @@ def _folds(table: Table, weights: Array, folds: Any, keep: Array) -> Iterator[Ar
         yield ((last - fold) // int(folds) - (last - cards - fold) // int(folds)) * (weights / cards)
 
 
-def _in_classes_of(table: Table, scores: Scores) -> Scores:
-    """A fold may lack a class, and so number them differently."""
+def _renumbered(scores: Scores, classes: dict[Value, int]) -> tuple[Array, Array]:
+    """The true and the predicted classes in one numbering. A fold's model may lack a class, or have one of its own."""
     if not scores.classes:
-        return scores
-    number = np.array([table.target.codes[label] - 1 for label in scores.classes])
-    return Scores(
-        table.target.values, number[scores.actual], number[scores.predicted], number[scores.guessed], scores.weights
-    )
+        return scores.actual, scores.predicted
+    number = np.array([classes.setdefault(label, len(classes)) for label in scores.classes])
+    return number[scores.actual], number[scores.predicted]
 
 
 class Evaluation(Printable):

@@ -9,8 +9,11 @@ import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from decimal import ROUND_HALF_UP, Context, Decimal
 from types import FrameType, ModuleType
+
+_QUIET = ContextVar("quiet", default=False)
 
 
 class RulesTreeWarning(UserWarning):
@@ -26,6 +29,8 @@ class NotFound(KeyError, ValueError):
 
 def warn(message: str) -> None:
     """Warn at the caller's line, however deep in the package we are."""
+    if _QUIET.get():
+        return
     frame: FrameType | None = sys._getframe()
     level = 1
     while frame and frame.f_globals.get("__name__", "").split(".")[0] == "rulestree":
@@ -35,10 +40,12 @@ def warn(message: str) -> None:
 
 @contextmanager
 def already_warned() -> Iterator[None]:
-    """For going over a table again."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", RulesTreeWarning)
+    """For going over a table again. It holds in this thread alone."""
+    token = _QUIET.set(True)
+    try:
         yield
+    finally:
+        _QUIET.reset(token)
 
 
 def suggest(wanted: object, choices: Iterable[object]) -> str:

@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 
 from .arrays import Array, first_best
-from .data.cells import Rows, as_frame
+from .data.cells import Rows, as_frame, in_pandas
 from .export import files, office, python, saved, sql
 from .export.document import Document
 from .export.explain import Explanation, explain
 from .export.printable import Exportable
 from .export.tables import RuleFigures
+from .messages import already_warned
 from .model.answers import answers, probabilities
 from .model.nodes import Model
 from .model.rules import RuleList, rules_of
@@ -42,30 +43,32 @@ class Predicting(Exportable):
         Columns are matched by name, and only those that the model uses are needed. With `blend`, a tree sends a
         missing value that has no branch down every branch, and takes C4.5's weighted vote.
         """
-        df, origin = as_frame(data), self._model.origin
+        data, origin = in_pandas(data), self._model.origin
         if blend and not origin.regression:
-            result = first_best(self._ask(probabilities, df, blend).T)
+            result = first_best(self._ask(probabilities, data, blend).T)
         else:
-            result = self._ask(answers, df, blend)
-        if df is not data:
+            result = self._ask(answers, data, blend)
+        if not isinstance(data, pd.DataFrame):
             return float(result[0]) if origin.regression else origin.target.values[result[0]]
         if origin.regression:
-            return pd.Series(result, df.index, name=self.target)
+            return pd.Series(result, data.index, name=self.target)
         mixed = len(set(map(type, origin.target.values))) > 1
         labels = pd.Series(origin.target.values, dtype=object if mixed else None)
-        return pd.Series(labels.array.take(result), df.index, labels.dtype, name=self.target)
+        return pd.Series(labels.array.take(result), data.index, labels.dtype, name=self.target)
 
     def predict_proba(self, data: pd.DataFrame | Row, *, blend: bool = False) -> Any:
         """Each class's share of the training rows behind the answer: a column per class, or a Series for one row."""
         if self._model.origin.regression:
             raise ValueError(f"There are no class probabilities: this model predicts {self.target!r} as a number")
-        df = as_frame(data)
-        result = pd.DataFrame(self._ask(probabilities, df, blend), df.index, list(self._model.origin.target.values))
-        return result if df is data else pd.Series(result.iloc[0], name=self.target)
+        data, classes = in_pandas(data), list(self._model.origin.target.values)
+        result = self._ask(probabilities, data, blend)
+        if isinstance(data, pd.DataFrame):
+            return pd.DataFrame(result, data.index, classes)
+        return pd.Series(result[0], classes, name=self.target)
 
-    def _ask(self, question: Callable[..., Array], df: pd.DataFrame, blend: bool) -> Array:
+    def _ask(self, question: Callable[..., Array], data: pd.DataFrame | Row, blend: bool) -> Array:
         model = self._model
-        rows: Rows = read_rows(model, df)
+        rows = read_rows(model, data) if isinstance(data, pd.DataFrame) else self._one_row(data)
         if not blend:
             return question(model.origin, model.outcomes, model.locate(rows), rows)
         if not isinstance(model, Model):
@@ -76,6 +79,10 @@ class Predicting(Exportable):
             result[here] += (part.T * weights).T
         return result
 
+    def _one_row(self, row: Row | pd.DataFrame) -> Rows:
+        with already_warned():  # One new value is no sign of a changed table.
+            return read_rows(self._model, one_row(row))
+
     def score(self, df: pd.DataFrame, *, weights: Any = None) -> float:
         """On a table that has the target column: the accuracy or, in regression, R²."""
         scores, _ = score(self._model, df, weights)
@@ -84,7 +91,8 @@ class Predicting(Exportable):
     def explain(self, row: Row | pd.DataFrame) -> Explanation:
         """Each test that one row passes, with its own values, and the training rows behind its answer."""
         df = one_row(row)
-        return explain(self._model, df, self.predict(df).tolist()[0])
+        with already_warned():
+            return explain(self._model, df, self.predict(df).tolist()[0])
 
     @cached_property
     def _rules(self) -> RuleList:
@@ -94,7 +102,11 @@ class Predicting(Exportable):
         return RuleFigures(self._rules, test).document()
 
     def to_sql(self, dialect: str = "standard") -> str:
-        """One CASE expression. Dialects: "standard", "sqlite", "postgresql", "duckdb", "mysql" and "spark"."""
+        """One CASE expression. The default dialect is for SQLite, PostgreSQL and DuckDB, and is refused elsewhere.
+
+        The others: "sqlite", "postgresql", "duckdb", "mysql" or "mariadb", "spark" or "databricks", "sqlserver",
+        "bigquery", "snowflake" and "oracle".
+        """
         return sql.to_sql(self._rules, dialect)
 
     def to_python(self) -> str:
@@ -111,7 +123,7 @@ class Predicting(Exportable):
 
 
 def one_row(row: Row | pd.DataFrame) -> pd.DataFrame:
-    df = as_frame(row)
+    df = as_frame(in_pandas(row))
     if len(df) != 1:
         raise ValueError(f"Expected one row, not {len(df)}; try df.iloc[0]")
     return df

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .arrays import Array
+from .data.cells import in_pandas
 from .data.columns import plain
 from .messages import extra
 from .options import Names
@@ -53,7 +54,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         """An array's columns are named 0, 1, 2..."""
         if not reset:
             validation.check_is_fitted(self)
-        if isinstance(X, pd.DataFrame):
+        if isinstance(X := in_pandas(X), pd.DataFrame):
             validation.validate_data(self, X, reset=reset, skip_check_array=True)
         else:
             mixed = np.array(X, dtype=object) if isinstance(X, list) else X  # Or numbers beside text would become text.

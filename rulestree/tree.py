@@ -21,9 +21,8 @@ from .messages import warn
 from .model.importance import importances
 from .model.nested import from_nested, to_nested
 from .model.nodes import Model
-from .model.scores import read_rows
 from .options import Names
-from .predicting import Predicting, Row, one_row
+from .predicting import Predicting, Row
 from .ruleset import RuleSet
 from .working.whole import Working
 
@@ -190,12 +189,14 @@ class Tree(ReadOnlyDict, Predicting):
         return pictures.to_dot(self._boxes(max_depth, highlight))
 
     def to_mermaid(self, max_depth: int | None = None, highlight: Row | None = None) -> str:
-        """The picture of `to_svg`, for Mermaid."""
-        return pictures.to_mermaid(self._boxes(max_depth, highlight))
+        """The picture of `to_svg`, for Mermaid. It is folded further if it is too large for Mermaid to draw."""
+        return pictures.fitted_mermaid(self._model, _depth(max_depth), self._ending(highlight))
 
     def _boxes(self, max_depth: int | None, row: Row | None) -> list[pictures.Box]:
-        ending = None if row is None else int(self._model.locate(read_rows(self._model, one_row(row)))[0])
-        return pictures.boxes(self._model, _depth(max_depth), ending)
+        return pictures.boxes(self._model, _depth(max_depth), self._ending(row))
+
+    def _ending(self, row: Row | None) -> int | None:
+        return None if row is None else int(self._model.locate(self._one_row(row))[0])
 
     def _fitting_depth(self) -> int | None:
         """The depth to fold at, for a picture that fits a page."""

@@ -8,7 +8,9 @@ import xml.etree.ElementTree as ET
 
 import docx
 import markdown_it
+import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
 from helpers import AWKWARD, awkward_table, pairs
 
@@ -79,7 +81,7 @@ def test_excel_and_word(tmp_path):
 @needs("pdflatex")
 @needs("pdftotext")
 def test_latex_compiles_and_shows_the_text(weather, penguins, tmp_path):
-    latin = [text.removesuffix(" 東") for text in AWKWARD] + ["\\input{x} ~^", "--''`"]
+    latin = [text.removesuffix(" 東") for text in AWKWARD] + ["\\input{x} ~^", "--''`", "«ąþ» Đỗ Việt Ħ ₹5 5′ a\u202fb"]
     parts = [*printables(pairs(latin * 2, latin * 2), "y"), learn(penguins, "species").working(full=True, max_depth=1)]
     for criterion, blank in itertools.product(("gain_ratio", "gini", "chi_square", "sd"), (False, True)):
         parts.append(
@@ -159,3 +161,13 @@ def test_a_report_has_every_part(penguins, tmp_path, learner):
     assert ("svg" in page.tags) == (learner is learn) and not page.tags & {"script", "link", "img"}
     with pytest.raises(ValueError, match=".docx"):
         report(model, tmp_path / "r.pdf")
+
+
+def test_mermaid_is_folded_to_what_it_can_draw():
+    random = np.random.default_rng(0)
+    for rows, name in ((3000, "x"), (300, "a very long name " * 20)):
+        tree = learn(
+            pd.DataFrame({name: random.random(rows), "y": random.choice(["a", "b"], rows)}), "y", algorithm="id3"
+        )
+        source = tree.to_mermaid()
+        assert 20 < source.count("-->") <= 500 and len(source) <= 50_000 and "more leaves" in source

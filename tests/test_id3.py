@@ -143,7 +143,8 @@ def test_rules_merge_bounds_and_count_rows():
 def test_probabilities_are_the_leaf_shares(weather):
     stump = learn(weather, "Play", max_depth=1)
     assert stump.predict_proba({"Outlook": "Rainy"}).to_dict() == {"no": 0.6, "yes": 0.4}
-    assert np.allclose(stump.predict_proba(pd.DataFrame({"Outlook": ["Fog"]})), [[5 / 14, 9 / 14]])
+    with pytest.warns(UserWarning, match="never met"):
+        assert np.allclose(stump.predict_proba(pd.DataFrame({"Outlook": ["Fog"]})), [[5 / 14, 9 / 14]])
 
 
 def test_explain_shows_the_rows_own_values(weather):

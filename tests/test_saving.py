@@ -17,7 +17,7 @@ def test_files_of_every_version_open_whole(path, penguins):
     """Each file has beside it its predictions and its SQL from when it was saved."""
     model, then = load(path), pd.read_csv(path.with_suffix(".csv"))
     assert model.predict(penguins[::8]).tolist() == pytest.approx(then["prediction"].tolist())
-    assert model.to_sql() == path.with_suffix(".sql").read_text().strip()
+    assert model.to_sql("postgresql") == path.with_suffix(".sql").read_text().strip()
 
 
 def test_a_pickle_of_version_1_opens():
@@ -29,7 +29,7 @@ def test_a_pickle_of_version_1_opens():
     [
         (lambda text: text[:200], "damaged"),
         (lambda text: text.replace("23.75", "24.75"), "damaged"),
-        (lambda text: text.replace('"version": 1', '"version": 99'), "newer"),
+        (lambda text: text.replace('"version": ', '"version": 9'), "newer"),
         (lambda text: json.dumps(WEATHER_TREE), "from_dict"),
         (lambda text: "[" * 100_000, "not valid JSON"),
     ],
@@ -62,3 +62,13 @@ def test_unused_values_do_not_leak(penguins, tmp_path, learner):
     report(model, tmp_path / "report.html")
     written = [pickle.dumps(model), model.to_python().encode(), *(file.read_bytes() for file in tmp_path.iterdir())]
     assert not any(b"secret" in content for content in written)
+
+
+def test_a_file_names_no_rare_value_that_the_printout_does_not(tmp_path):
+    addresses = ["Main St"] * 200 + ["High St"] * 200 + [f"{i} Secret Lane" for i in range(100)]
+    df = pd.DataFrame({"address": addresses, "y": ["a"] * 200 + ["b"] * 200 + ["c"] * 100})
+    model = learn_rules(df, "y", min_samples_leaf=50)
+    model.save(tmp_path / "model.json")
+    for text in (model.to_text(), (tmp_path / "model.json").read_text(), model.to_python(), str(pickle.dumps(model))):
+        assert "Main St" in text and "Secret" not in text
+    assert load(tmp_path / "model.json").predict(df).equals(model.predict(df))

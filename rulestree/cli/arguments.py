@@ -89,7 +89,16 @@ def parser() -> Parser:
         if name != "datasets":
             reading = command.add_argument_group("reading")
             reading.add_argument("--encoding", help="of a text file that is not UTF-8, such as cp1252")
-            reading.add_argument("--sheet", help="of a workbook (default: the first)")
+            reading.add_argument("--sheet", help="of a workbook (default: the first with a table)")
+            reading.add_argument(
+                "--separator", metavar="MARK", help="one character, tab or space (default: told from the file)"
+            )
+            reading.add_argument(
+                "--header", action=argparse.BooleanOptionalAction, help="whether the first row names the columns"
+            )
+            reading.add_argument(
+                "--names", nargs="+", metavar="NAME", help="the columns' names, for a file without a header"
+            )
             reading.add_argument("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
             reading.add_argument("--dayfirst", action="store_true", default=None, help="01/02/2024 is in February")
             reading.add_argument(
@@ -120,7 +129,12 @@ def _add_own(name: str, command: argparse.ArgumentParser) -> None:
         add("--best", metavar="COLUMN", help="the column that you would split on")
     if name in ("learn", "rules"):
         add("--save", metavar="FILE", help="save the model as JSON")
-        add("--dialect", default="standard", help="for SQL: standard, sqlite, postgresql, duckdb, mysql or spark")
+        add(
+            "--dialect",
+            default="standard",
+            help="for SQL: sqlite, postgresql, duckdb, mysql, mariadb, spark, databricks, sqlserver, "
+            "bigquery, snowflake or oracle (default: what suits the first three)",
+        )
     if name in ("learn", "rules", "report"):
         add("--test", metavar="FILE", help="held-out rows to score on")
     if name in ("evaluate", "report"):

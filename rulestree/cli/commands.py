@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 import os
 import re
+import sys
 from argparse import Namespace
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,12 +15,12 @@ import pandas as pd
 
 from ..checking.verdicts import check
 from ..evaluation import evaluate
-from ..export import files, office
+from ..export import files, office, spreadsheets
 from ..export.document import Grid, to_text
 from ..loading import catalogue, load, load_dataset
 from ..messages import suggest
+from ..reading.delimited import decoded
 from ..reading.files import Source
-from ..reading.grids import decoded
 from ..reports import report
 from ..ruleset import RuleSet, learn_rules
 from ..tree import Tree, learn
@@ -72,18 +73,20 @@ class Job:
                 )
             taken.append(path)
 
-    def source(self, path: str) -> Source:
+    def source(self, path: str, like: Tree | RuleSet | None = None, every_row: bool = False) -> Source:
         if path != "-" and not os.path.exists(path):
             if path in catalogue():
-                return Source(load_dataset(path))
+                return Source(load_dataset(path), like=like)
             hint = "" if Path(path).suffix else f", nor a bundled table of that name; {suggest(path, catalogue())}"
             raise ValueError(f"There is no file {path}{hint}")
-        return Source(path, self.given["encoding"], self.given["sheet"])
+        names = self.given["names"] and [name.strip() for text in self.given["names"] for name in text.split(",")]
+        layout = {option: self.given[option] for option in ("encoding", "sheet", "separator", "header")}
+        return Source(path, **layout, names=names, like=like, every_row=every_row)
 
-    def rows_for(self, model: Tree | RuleSet, source: Source, scored: bool) -> pd.DataFrame:
-        return source.typed(
-            self.given["decimal"], self.given["dayfirst"], [] if scored else list(source.cells.columns), model
-        )
+    def typed(
+        self, source: Source, labels: Collection[Hashable] = (), unused: Collection[Hashable] = ()
+    ) -> pd.DataFrame:
+        return source.typed(self.given["decimal"], self.given["dayfirst"], labels, unused)
 
     def training(self) -> tuple[pd.DataFrame, Hashable, dict[str, Any]]:
         """The table, its target and the learning options, with columns named as the file names them."""
@@ -106,11 +109,9 @@ class Job:
             options.get("weights"),
             *options.get("features", names),
         }
-        df = source.typed(
-            self.given["decimal"], self.given["dayfirst"], unused | set(options.get("categorical", [])), None
-        )
+        df = self.typed(source, options.get("categorical", []), unused)
         if len(df.columns) < 2:
-            raise ValueError(f"{source.label} has only one column; separate columns with commas, semicolons or tabs")
+            raise ValueError(f"{source.label} has only one column; name its separator=")
         self.columns = source
         return df, target, options
 
@@ -129,12 +130,20 @@ class Job:
         else:
             df, target, options = self.training()
             model = self.learner(options)(df, target, **options)
-        return model, self.rows_for(model, self.source(self.given["test"]), scored=True) if self.given["test"] else None
+        return model, self.typed(self.source(self.given["test"], model)) if self.given["test"] else None
+
+    def table(self, df: pd.DataFrame) -> bytes:
+        if self.format == "excel":
+            return spreadsheets.to_xlsx(df, df.attrs.get("formats", {}))
+        return spreadsheets.to_csv(df, "\t" if self.format == "tsv" else ",", for_a_file=bool(self.output))
 
     def shown(self, printable: Any, **options: Any) -> str | bytes:
         if self.format == "csv":
             frame = printable.to_frame(**options)
-            return bytes(frame.to_csv(index=not isinstance(frame.index, pd.RangeIndex), lineterminator="\n").encode())
+            named = not isinstance(frame.index, pd.RangeIndex)
+            return self.table(
+                frame.reset_index(names=frame.index.name or "", allow_duplicates=True) if named else frame
+            )
         if self.format == "excel":
             return office.to_xlsx(printable._document(**options))
         text = getattr(printable, f"to_{self.format}")(**options).rstrip("\n") + "\n"
@@ -187,7 +196,9 @@ class Job:
             except ValueError as error:
                 raise ValueError(f"{path} is not a nested dict in JSON: {error}") from None
         else:
-            options["table"] = Source(path, self.given["encoding"]).cells  # As text, to keep trailing zeros.
+            options["table"] = Source(
+                path, self.given["encoding"], header=True
+            ).texts()  # As text, to keep trailing zeros.
         verdicts = check(
             df, target, self.where(), best=self.given["best"] and self.columns.name(self.given["best"]), **options
         )
@@ -199,19 +210,20 @@ class Job:
         return self.shown(evaluate(df, target, self.given["folds"], self.learner(options), **options))
 
     def predict(self) -> bytes:
-        model, source = load(self.given["model"]), self.source(self.given["table"])
-        rows, name = self.rows_for(model, source, scored=False), self.given["column"]
+        if self.format in ("parquet", "json", "arff"):
+            raise ValueError("predict writes .csv, .tsv or .xlsx")
+        model, name = load(self.given["model"]), self.given["column"]
+        source = self.source(self.given["table"], model, every_row=True)
+        rows = self.typed(source, unused=[model.target])
         added = model.predict(rows).to_frame(name)
         if self.given["proba"]:
             added = added.join(model.predict_proba(rows).add_prefix(f"{name}_"))
         for clash in added.columns.intersection(source.cells.columns):
             raise ValueError(f"{source.label} already has a column {clash!r}; name the new one with --column")
-        if self.format == "excel":
-            return office.frame_to_xlsx(pd.concat([rows, added], axis=1))
-        if self.format in ("parquet", "json", "arff"):
-            raise ValueError("predict writes .csv, .tsv or .xlsx")
-        table = pd.concat([source.cells.reset_index(drop=True), added], axis=1)
-        return table.to_csv(index=False, sep="\t" if self.format == "tsv" else ",", lineterminator="\n").encode()
+        echoed = source.echoed(rows, typed=self.format == "excel")
+        table = pd.concat([echoed, added], axis=1)
+        table.attrs = echoed.attrs
+        return self.table(table)
 
     def report(self) -> str:
         if not self.output:
@@ -222,12 +234,11 @@ class Job:
 
     def datasets(self) -> str | bytes:
         if self.given["name"]:
-            df = load_dataset(self.given["name"])
-            return (
-                office.frame_to_xlsx(df)
-                if self.format == "excel"
-                else df.to_csv(index=False, lineterminator="\n").encode()
-            )
+            content = self.table(load_dataset(self.given["name"]))
+            file = Path(self.output or "").expanduser()
+            if file.is_file() and file.stat().st_size and file.read_bytes() != content:
+                raise ValueError(f"{self.output} already exists, and would be overwritten; choose another name")
+            return content
         rows = [
             [name, str(len(load_dataset(name))), table["target"], f"{table['about']} {table['credit']}."]
             for name, table in catalogue().items()
@@ -236,5 +247,7 @@ class Job:
 
 
 def _same_file(a: str, b: str) -> bool:
+    if b == "-":
+        return os.path.isfile(a) and os.path.samestat(os.stat(a), os.fstat(sys.stdin.fileno()))
     first, second = (Path(path).expanduser() for path in (a, b))
     return first.samefile(second) if first.exists() and second.exists() else first.resolve() == second.resolve()

@@ -15,9 +15,14 @@ from typing import TextIO
 
 from .arguments import FOR_ANY_MODEL, FOR_TREES, parser
 
-OPTION = re.compile(
-    rf"""\b({"|".join([*FOR_ANY_MODEL, *FOR_TREES, "encoding", "sheet", "decimal"])})=(?:['"]([^'"]*)['"])?"""
-)
+KEYWORDS = [*FOR_ANY_MODEL, *FOR_TREES, "encoding", "sheet", "decimal", "separator", "names"]
+OPTION = re.compile(rf"""\b({"|".join(KEYWORDS)})=(?:['"]([^'"]*)['"])?""")
+SWITCHES = {
+    "dayfirst=True": "--dayfirst",
+    "dayfirst=False": "--monthfirst",
+    "header=False": "--no-header",
+    "header=True": "--header",
+}
 PLAIN = str.maketrans({"├": "|", "└": "`", "│": "|", "─": "-", "→": "->", "×": "x", "²": "^2", "√": "sqrt"})
 
 
@@ -51,7 +56,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _for_the_shell(message: str) -> str:
     """On one line, with the library's keywords as flags."""
-    message = message.replace("dayfirst=True", "--dayfirst").replace("dayfirst=False", "--monthfirst")
+    for keyword, flag in SWITCHES.items():
+        message = message.replace(keyword, flag)
     return " ".join(
         OPTION.sub(lambda m: f"--{m[1].replace('_', '-')}{' ' + m[2] if m[2] else ''}", message).splitlines()
     )
@@ -63,7 +69,9 @@ def say(stream: TextIO, output: str | bytes) -> None:
         unicode = "utf" in stream.encoding.lower()
         output = (output if unicode else output.translate(PLAIN)).encode(stream.encoding, "backslashreplace")
     try:
-        stream.buffer.write(output)
+        rest = memoryview(output)
+        while rest:  # Unbuffered, a write may take only a part; the next one then raises the reason.
+            rest = rest[stream.buffer.write(rest) or 0 :]
         stream.buffer.flush()
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # Or Python fails again as it exits.

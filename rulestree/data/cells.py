@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import re
 from collections.abc import Callable, Hashable, Mapping
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -19,6 +20,7 @@ KINDS = {  # By pandas' name for what a column holds. Everything else is a categ
     **dict.fromkeys(("integer", "floating", "mixed-integer-float", "integer-na", "decimal"), "number"),
     **dict.fromkeys(("datetime64", "datetime", "date", "period"), "date"),
     **dict.fromkeys(("timedelta64", "timedelta"), "duration"),
+    "time": "time",
 }
 DTYPE_KINDS = {"i": "number", "u": "number", "f": "number", "M": "date", "m": "duration", "b": "category"}
 
@@ -44,6 +46,8 @@ def kind_of(series: pd.Series) -> str:
         held = types.infer_dtype(known)
         if held.startswith("mixed") and all(isinstance(v, int | float | Decimal | np.number) for v in known):
             return "category" if any(isinstance(v, bool) for v in known) else "number"
+    if held == "time" and any(clock.tzinfo for clock in series.dropna()):  # These have no order without a date.
+        return "category"
     return KINDS.get(held, "category")
 
 
@@ -53,6 +57,8 @@ def categories(series: pd.Series) -> tuple[Array, list[Value]]:
         places, distinct = pd.factorize(series)
     except (TypeError, NotImplementedError):
         raise TypeError(f"Column {series.name!r} holds lists or the like, not single values; leave it out") from None
+    if isinstance(distinct.dtype, pd.CategoricalDtype):
+        distinct = distinct.astype(distinct.dtype.categories.dtype)
     values = distinct.to_numpy() if distinct.dtype.kind == "f" else distinct.tolist()
     return places, [plain(value) for value in values]
 
@@ -61,6 +67,10 @@ def ordered_cells(series: pd.Series, kind: str) -> tuple[Cells, str | None]:
     """An ordered column's numbers, and its time zone if it has one."""
     if kind == "number":
         return _numbers(series), None
+    if kind == "time":
+        places, texts = categories(series)
+        clocks = [str(datetime.time.fromisoformat(re.sub(r"^\d:", r"0\g<0>", str(text)))) for text in texts]
+        series = pd.Series(pd.to_timedelta([*clocks, "NaT"]).take(places))
     moments = _moments(series) if kind == "date" else pd.TimedeltaIndex(pd.to_timedelta(series))
     zone = getattr(moments, "tz", None)
     if isinstance(moments, pd.DatetimeIndex) and zone:
@@ -165,10 +175,16 @@ def _codes(values: list[Value], column: Column) -> list[int]:
     return codes
 
 
+def in_pandas(data: Any) -> Any:
+    """A polars or Arrow table as a DataFrame, with its names and types. Anything else as it is."""
+    return data.to_pandas() if hasattr(type(data), "to_pandas") else data
+
+
 class Frame:
     """A DataFrame's columns by name, with clear errors."""
 
     def __init__(self, df: Any) -> None:
+        df = in_pandas(df)
         if not isinstance(df, pd.DataFrame):
             raise TypeError(f"Expected a pandas DataFrame, not a {type(df).__name__}; try pd.DataFrame(...)")
         self.df = df
@@ -202,7 +218,7 @@ class Rows:
     def __init__(self, size: int, reader: Callable[[Column], Cells]) -> None:
         self.size = size
         self._reader = reader
-        self._cells: dict[Column, Cells] = {}
+        self._cells: dict[int, tuple[Column, Cells]] = {}  # By identity: equal columns may number values differently.
 
     @classmethod
     def of(cls, df: pd.DataFrame) -> Rows:
@@ -217,9 +233,9 @@ class Rows:
         return cls(len(df), reader)
 
     def __getitem__(self, column: Column) -> Cells:
-        if column not in self._cells:
-            self._cells[column] = self.weighted_sum(column.terms) if column.terms else self._reader(column)
-        return self._cells[column]
+        if id(column) not in self._cells:
+            self._cells[id(column)] = column, self.weighted_sum(column.terms) if column.terms else self._reader(column)
+        return self._cells[id(column)][1]
 
     def weighted_sum(self, terms: tuple[tuple[float, Column], ...], rows: Array | None = None) -> Cells:
         """Added from left to right in double precision, as the exported SQL and Python add them."""

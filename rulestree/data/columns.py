@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import datetime
 import math
+import unicodedata
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -19,14 +20,21 @@ Number: TypeAlias = int | float
 MISSING = 0  # The code of a missing value. Known values count from 1.
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, repr=False)
 class Column:
+    """Two columns are equal if they are read from a table in the same way, whichever rows they were learned from."""
+
     name: Hashable
-    kind: str  # "category", or an ordered kind: "number", "date" or "duration" (both held as microseconds).
-    values: tuple[Value, ...] = ()  # A category's values, in order.
+    kind: str  # "category", or an ordered kind: "number", or "date", "time" or "duration" (held as microseconds).
+    values: tuple[Value, ...] = field(default=(), compare=False)  # A category's values, in order.
     zone: str | None = None  # A date's time zone.
-    gaps: bool = False  # Whether any value was missing in training.
+    gaps: bool = field(default=False, compare=False)  # Whether any value was missing in training.
     terms: tuple[tuple[float, Column], ...] = ()  # If given, the column is this weighted sum of others.
+    # More exactly: "float32" or "float16" numbers; dates that are whole "days"; a category of ordered "levels", or of
+    # one of the ordered kinds.
+    holds: str = field(default="", compare=False)
+    rare: frozenset[Value] = field(default=frozenset(), compare=False)  # Values that so few rows hold that they...
+    withheld: int = field(default=0, compare=False)  # ...stay out of saved files; and how many did.
 
     def __repr__(self) -> str:
         return f"Column({self.name!r}, {self.kind!r})"
@@ -53,6 +61,9 @@ class Column:
         """A value or threshold as the user knows it."""
         if self.kind == "date":
             return plain(self.moment(value))
+        if self.kind == "time":
+            clock = self.moment(value).time()
+            return clock.isoformat("auto" if clock.second or clock.microsecond else "minutes")
         if self.kind == "duration":
             return plain(pd.Timedelta(np.timedelta64(int(value), "us")))
         if self.kind == "number" and isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
@@ -61,9 +72,21 @@ class Column:
 
     def threshold(self, low: Number, high: Number) -> Number:
         """Where to cut between two neighbouring values: always low <= threshold < high."""
-        if self.kind != "number":
-            return (low + high) // 2
-        return roundest(low, high) if self.terms else midpoint(low, high)
+        if self.kind == "number":
+            return roundest(low, high) if self.terms else midpoint(low, high)
+        middle = (low + high) // 2
+        if self.holds == "days":
+            middle = max(low, middle - pd.Timedelta(str(self.moment(middle).time())).value // 1000)
+        return middle
+
+    def bound(self, threshold: Number) -> Number:
+        """What to compare with, so that a narrow float stays on its side of the threshold when it is widened."""
+        if self.holds not in ("float32", "float16"):
+            return threshold
+        below = at_most(threshold, np.dtype(self.holds))
+        with np.errstate(over="ignore"):
+            above = float(np.nextafter(below, np.inf, dtype=self.holds))
+        return min(max(threshold, float(below)), math.nextafter(above, -math.inf))
 
 
 def plain(value: Any) -> Value:
@@ -83,6 +106,11 @@ def plain(value: Any) -> Value:
 
 def plain_name(name: Any) -> Hashable:
     return tuple(map(plain, name)) if isinstance(name, tuple | list) else plain(name)
+
+
+def loosely(text: object) -> str:
+    """Without the differences that a typist may not have meant: letter case, spaces, width and a full stop."""
+    return " ".join(unicodedata.normalize("NFKC", str(text)).casefold().split()).removesuffix(".")
 
 
 def in_order(values: Iterable[Value]) -> tuple[Value, ...]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -28,12 +28,17 @@ class Within(NamedTuple):
     tacit: bool = False  # It passes only because C4.5 sends it down the heaviest branch.
 
     def holds(self, cells: Cells) -> Array:
-        passes = ~cells.missing
-        if self.low is not None:
-            passes &= cells.values > at_most(self.low, cells.values.dtype)
-        if self.high is not None:
-            passes &= cells.values <= at_most(self.high, cells.values.dtype)
+        passes, (_, low, high, *_) = ~cells.missing, self.widened() if self.column.holds else self
+        if low is not None:
+            passes &= cells.values > at_most(low, cells.values.dtype)
+        if high is not None:
+            passes &= cells.values <= at_most(high, cells.values.dtype)
         return np.asarray(passes | cells.missing) if self.missing else passes
+
+    def widened(self) -> Within:
+        """With the bounds that values in double precision are compared with."""
+        low, high = (None if bound is None else self.column.bound(bound) for bound in (self.low, self.high))
+        return self._replace(low=low, high=high)
 
     def __str__(self) -> str:
         name, show = name_of(self.column), self.column.show
@@ -132,7 +137,22 @@ def joined(conditions: Iterable[Condition]) -> str:
 
 def branch_label(condition: Condition) -> str:
     """A condition without its column: `Rainy`, `<= 23.75`, `missing`."""
-    return str(condition).removeprefix(name_of(condition.column) + " ").removeprefix("= ").removeprefix("is ")
+    return re.sub("^(=|is) ", "", str(condition).removeprefix(name_of(condition.column) + " "))
+
+
+def with_neighbours(branches: Sequence[Condition], path: Sequence[Condition]) -> list[Condition]:
+    """Groups of ordered levels, where each level that no row had joins the nearest one that some row had."""
+    column = branches[0].column
+    groups = [branch for branch in branches if isinstance(branch, Among)]
+    branch_of = {column.codes[value]: place for place, group in enumerate(groups) for value in group.values}
+    seen, codes = np.array(sorted(branch_of)), np.arange(1, len(column.values) + 1)
+    for condition in path:
+        if condition.column == column:
+            codes = codes[condition.holds(Cells(codes, codes == MISSING))]
+    members: list[list[Value]] = [[] for _ in groups]
+    for code in codes.tolist() if branch_of else ():
+        members[branch_of[seen[np.abs(seen - code).argmin()]]].append(column.values[code - 1])
+    return [group._replace(values=tuple(values)) for group, values in zip(groups, members)]
 
 
 def both(a: Condition, b: Condition) -> Condition:

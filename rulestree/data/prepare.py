@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,19 +14,19 @@ from ..messages import counted, warn
 from ..options import Options, settle, stated_task
 from .cells import Frame, categories, kind_of, ordered_cells
 from .columns import MISSING, Column, in_order, plain
+from .identifiers import identifiers
 from .table import Coded, Table, ranked
 
 MAX_ROWS = 20_000_000
 MAX_CELLS = 1_000_000_000
 MAX_CLASSES = 1_000
-ID_NAME = re.compile(
-    r"(?i:(.*[\W_])?(r?id|uid|uuid)|id[\W_].*|row[\W_]?(id|no|num|number)|index|unnamed: \d+)|.*[a-z](Id|ID)"
-)
+COMMON = 10  # A saved file may name a value that this many rows hold, even if no test does.
 
 
 def prepare(df: Any, target: Any, asked: Mapping[str, Any]) -> tuple[Table, Options]:
     """Code a DataFrame, and settle the options that depend on what it holds."""
     frame = Frame(df)
+    df = frame.df
     if not len(df):
         raise ValueError("The table has no rows")
     target = frame.name(target)
@@ -44,10 +44,11 @@ def prepare(df: Any, target: Any, asked: Mapping[str, Any]) -> tuple[Table, Opti
 
     total = float(weights.sum()) if weights is not None else len(series(target))
     target_column, y = _target(series(target), target, stated_task(asked), target in categorical, total)
-    coded = [_code(series(name), name, name in categorical) for name in frame.labels if name in wanted]
-    aside = [] if "features" in asked else _identifiers(coded, total, first=next(iter(frame.labels)))
-    coded = [one for one in coded if one.column.name not in aside]
     options = settle(asked, "regression" if target_column.ordered else "classification", total)
+    grouped = options.preset.two_way
+    coded = [_code(series(name), name, name in categorical, grouped) for name in frame.labels if name in wanted]
+    aside = [] if "features" in asked else identifiers(coded, len(y), first=df.iloc[:, 0])
+    coded = [one for one in coded if one.column.name not in aside]
     table = Table.of(coded, target_column, y, weights)
     table.set_aside, table.weighted_by = tuple(aside), weighted_by
     return table, options
@@ -101,20 +102,32 @@ def usable_rows(frame: Frame, target: Hashable, given: Any) -> tuple[Array | Non
     return None if keep.all() else keep, None if weights is None or (weights == 1).all() else weights
 
 
-def _code(series: pd.Series, name: Hashable, categorical: bool) -> Coded:
-    kind = "category" if categorical else kind_of(series)
-    if kind != "category":
+def _code(series: pd.Series, name: Hashable, categorical: bool, grouped: bool = False) -> Coded:
+    """Where values will be `grouped`, an ordered category keeps its order, and the levels that no row has."""
+    kind = kind_of(series)
+    if kind != "category" and not categorical:
         cells, zone = ordered_cells(series, kind)
-        return ranked(cells, Column(name, kind, zone=zone, gaps=bool(cells.missing.any())))
+        coded = ranked(cells, Column(name, kind, zone=zone, gaps=bool(cells.missing.any())))
+        return coded._replace(column=replace(coded.column, holds=_precision(coded)))
     places, found = categories(series)
+    values, holds = in_order(set(found)), kind
     if isinstance(series.dtype, pd.CategoricalDtype):
+        declared = series.dtype.categories
+        holds = "levels" if grouped and series.dtype.ordered else kind_of(pd.Series(declared))
         present = set(found)
-        values = [value for value in dict.fromkeys(map(plain, series.dtype.categories.to_numpy())) if value in present]
-    else:
-        values = list(in_order(set(found)))
-    column = Column(name, "category", tuple(values), gaps=bool(places.min() < 0))
+        values = tuple(v for v in dict.fromkeys(map(plain, declared.to_numpy())) if v in present or holds == "levels")
+    rare = frozenset(found[place] for place in (np.bincount(places + 1)[1:] < COMMON).nonzero()[0].tolist())
+    holds = "" if holds in ("category", "number") else holds
+    column = Column(name, "category", values, gaps=bool(places.min() < 0), holds=holds, rare=rare)
     codes = np.array([*map(column.codes.__getitem__, found), MISSING], dtype=np.min_scalar_type(len(values)))
     return Coded(column, codes.take(places), np.empty(0))
+
+
+def _precision(coded: Coded) -> str:
+    if coded.column.kind == "date":
+        local = pd.DatetimeIndex(coded.levels.view("datetime64[us]"), tz="UTC").tz_convert(coded.column.zone)
+        return "days" if local.tz_localize(None).is_normalized else ""
+    return coded.levels.dtype.name if coded.levels.dtype.itemsize < 8 else ""
 
 
 def _target(
@@ -151,22 +164,3 @@ def _looks_measured(y: Array, name: Hashable, rows: float) -> bool:
             f"The target {name!r} holds {distinct} different whole numbers: taken as {taken}. Else pass task={other!r}"
         )
     return regression
-
-
-def _identifiers(coded: list[Coded], rows: float, first: Hashable) -> list[Hashable]:
-    """Columns that name the rows and do not describe them, provided that other columns remain."""
-    found, guessed = [], False
-    for column, _, levels, _ in coded:
-        if column.kind == "number" and len(levels) == rows and (levels == np.floor(levels)).all():
-            if ID_NAME.fullmatch(str(column.name).strip()):
-                found.append(column.name)
-            elif column.name == first and rows > 6 and levels[0] in (0, 1) and levels[-1] == levels[0] + rows - 1:
-                found.append(column.name)
-                guessed = True
-        elif rows > 6 and len(column.values) >= 0.9 * rows and all(isinstance(v, str) for v in column.values):
-            found.append(column.name)
-    if len(found) == len(coded):
-        return []
-    if guessed:
-        warn(f"Set aside {first!r}, which looks like row numbers. If it is data, name it in features=")
-    return found

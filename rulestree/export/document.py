@@ -80,7 +80,9 @@ Document: TypeAlias = list[Block]
 
 def visible(text: str) -> str:
     """Line breaks and other control characters as escapes, so that they cannot end a line or a cell."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() or unicodedata.category(c) == "Zs" else ascii(c)[1:-1] for c in text)
 
 
 def is_wide(character: str) -> bool:

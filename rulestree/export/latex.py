@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from textwrap import wrap
 
 from .document import Document, Grid, Heading, Math, Paragraph, visible
@@ -31,7 +32,20 @@ SPECIAL = {
     "√": r"$\surd$",
     "≤": r"$\le$",
     "≥": r"$\ge$",
+    "≠": r"$\ne$",
+    "≈": r"$\approx$",
+    "−": "$-$",
+    "′": "$'$",
+    "″": "$''$",
+    **{c: rf"{{\fontencoding{{T1}}\selectfont {c}}}" for c in "«»‹›‚„˛ÐðÞþĐđŊŋĄąĘęĮįŲųǪǫ"},  # Not in the default font.
 }
+ACCENTS = dict(
+    zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0327\u0331", "`'^~=u.\"rHvdcb")
+)
+# Latin letters and signs that pdfLaTeX is not set up for.
+RARE_LATIN = re.compile(
+    "[ĦħŦŧĸĿŀŉſ\u0180-\u01e9\u01ec-\u036f\u1e00-\u1eff\u2000-\u200a\u202f\u20a0-\u20ab\u20ad-\u20bf]"
+)
 ANY_SPECIAL = re.compile("|".join(map(re.escape, sorted(SPECIAL, key=len, reverse=True))))
 MATH = [
     (r"\(([\d.]+)/([\d.]+)\)²", r"(\\frac{\1}{\2})^2"),
@@ -48,11 +62,22 @@ PROSE = 12  # The least that a column of sentences is squeezed to.
 
 def latex_text(text: str) -> str:
     if not isinstance(text, Math):
-        return ANY_SPECIAL.sub(lambda match: SPECIAL[match[0]], visible(text))
+        text = ANY_SPECIAL.sub(lambda match: SPECIAL[match[0]], visible(unicodedata.normalize("NFC", text)))
+        return RARE_LATIN.sub(lambda match: _built_up(match[0]), text)
     formula = str(text)
     for pattern, replacement in MATH:
         formula = re.sub(pattern, replacement, formula)
     return f"${formula}$"
+
+
+def _built_up(character: str) -> str:
+    """From a plain letter and accents. Failing that, as it is for engines that know Unicode, and else by its number."""
+    text, *marks = list(unicodedata.normalize("NFKD", character))
+    if not text.isascii() or not all(mark in ACCENTS for mark in marks):
+        return rf"\ifdefined\Umathchar\char{ord(character)}{{}}\else{{[U+{ord(character):04X}]}}\fi{{}}"
+    for mark in sorted(marks, key=unicodedata.combining, reverse=True):
+        text = f"\\{ACCENTS[mark]}{{{text}}}"
+    return text
 
 
 def to_latex(document: Document) -> str:

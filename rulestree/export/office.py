@@ -4,15 +4,11 @@ from __future__ import annotations
 
 import io
 import math
-from typing import Any
 
-import pandas as pd
-
-from ..data.columns import plain
 from ..messages import extra
 from .document import Document, Figure, Grid, Heading, Paragraph, visible, width
+from .spreadsheets import put_text
 
-LONGEST_CELL, MOST_ROWS = 32_767, 1_048_576  # Excel's limits.
 WIDEST_COLUMN = 70  # In a worksheet, in characters.
 ACROSS = 690  # A Word page's text, in points.
 
@@ -30,10 +26,7 @@ def to_xlsx(document: Document) -> bytes:
         if isinstance(text, Figure):
             cell.value, cell.number_format = text.value if math.isfinite(text.value) else None, text.style
         elif text:
-            if len(text) > LONGEST_CELL:
-                raise ValueError(f"A text is longer than the {LONGEST_CELL:,} characters that an Excel cell holds")
-            cell.value = visible(text)
-            cell.data_type, cell.quotePrefix = "s", text[0] in "=+-@"  # Text, even if it looks like a formula.
+            put_text(cell, visible(text))
         cell.font = styles.Font(bold=bold)
         cell.alignment = styles.Alignment(wrap_text=wrap, vertical="top", horizontal="right" if right else None)
 
@@ -61,19 +54,6 @@ def to_xlsx(document: Document) -> bytes:
         sheet.sheet_properties.pageSetUpPr = openpyxl.worksheet.properties.PageSetupProperties(fitToPage=True)
     book.save(buffer := io.BytesIO())
     return buffer.getvalue()
-
-
-def frame_to_xlsx(df: pd.DataFrame) -> bytes:
-    def cell(value: Any) -> str:
-        if pd.isna(value):
-            return ""
-        value = plain(value)
-        exact = type(value) in (int, float) and abs(float(value)) < 1e15  # Excel keeps 15 digits.
-        return Figure(str(value), float(value)) if exact else str(value)
-
-    if len(df) >= MOST_ROWS:
-        raise ValueError(f"A worksheet holds {MOST_ROWS:,} rows; write a .csv file")
-    return to_xlsx([Grid(list(map(str, df.columns)), [list(map(cell, row)) for row in df.astype(object).to_numpy()])])
 
 
 def to_docx(document: Document) -> bytes:

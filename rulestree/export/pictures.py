@@ -15,6 +15,7 @@ COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F
 OTHERS, INK, LINE, PAPER, PALE, MARK = "#999999", "#1F2328", "#767676", "#FFFFFF", "#EEF1F4", "#B4009E"
 MOST_BOXES = 5_000
 LINE_WIDTH = 30
+MERMAID_EDGES, MERMAID_CHARACTERS = 500, 50_000  # Its default limits.
 
 
 class Box(NamedTuple):
@@ -121,7 +122,17 @@ def _mermaid_text(lines: list[str]) -> str:
     return "<br/>".join(special.sub(lambda match: f"#{ord(match[0])};", line) for line in lines)
 
 
-def to_mermaid(shown: list[Box]) -> str:
+def fitted_mermaid(model: Model, max_depth: int | None, ending: int | None) -> str:
+    """Folded at the greatest depth that Mermaid will draw."""
+    nodes = len(model.nodes)
+    deepest = len(model.path(MERMAID_EDGES)) - 1 if nodes > MERMAID_EDGES else len(model.path(nodes - 1))
+    for depth in reversed(range(1 + (deepest if max_depth is None else min(max_depth, deepest)))):
+        if len((text := _mermaid(boxes(model, depth, ending))).encode("utf-16-le")) // 2 <= MERMAID_CHARACTERS:
+            break
+    return text
+
+
+def _mermaid(shown: list[Box]) -> str:
     lines = ["flowchart LR"]
     for i, box in enumerate(shown):
         label = _mermaid_text(box.title + box.note)

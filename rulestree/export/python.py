@@ -7,7 +7,7 @@ from typing import Any
 
 from ..data.columns import Column
 from ..data.conditions import Condition, Within, spell_sum
-from ..model.outcomes import Outcome
+from ..model.outcomes import Outcome, disclosed
 from ..model.rules import RuleList
 
 MISSING = """
@@ -26,6 +26,8 @@ def category(value, known):
         return value
     if hasattr(value, "year"):
         value = value.isoformat().removesuffix("T00:00:00")
+    elif hasattr(value, "hour"):
+        value = str(value)
     for other in known:  # 1 matches '1', and True matches 'TRUE'.
         if isinstance(value, str) != isinstance(other, str) or value == other:
             if str(value).lower().removesuffix(".0") == str(other).lower().removesuffix(".0"):
@@ -49,6 +51,16 @@ def date(value):
     start = datetime(1970, 1, 1, tzinfo=timezone.utc if moment.tzinfo else None)
     return (moment - start) // timedelta(microseconds=1) + bool(getattr(value, "nanosecond", 0))
 ''',
+    "time": '''
+def time(value):
+    """Microseconds since midnight."""
+    from datetime import time
+
+    if missing(value):
+        return float("nan")
+    clock = time.fromisoformat(str(value).zfill(5 if str(value).count(":") == 1 else 8))
+    return ((clock.hour * 60 + clock.minute) * 60 + clock.second) * 10**6 + clock.microsecond
+''',
     "duration": '''
 def duration(value):
     """Microseconds."""
@@ -64,8 +76,8 @@ def _literal(value: Any) -> str:
 
 
 def _value(column: Column, value: Any) -> str:
-    if column.kind == "date":
-        return f"date({column.show(value)!r})"
+    if column.kind in ("date", "time"):
+        return f"{column.kind}({column.show(value)!r})"
     return _literal(column.show(value) if column.kind == "number" else value)
 
 
@@ -79,6 +91,7 @@ def _condition(condition: Condition) -> str:
     column = condition.column
     name = _name(column)
     if isinstance(condition, Within):
+        condition = condition.widened()
         if condition.high is None:
             test = f"not missing({name})" if condition.low is None else f"{name} > {_value(column, condition.low)}"
         else:
@@ -109,6 +122,7 @@ def _answer(target: Column, outcome: Outcome) -> str:
 
 def to_python(rules: RuleList) -> str:
     target, columns = rules.origin.target, rules.columns
+    values = disclosed(condition for rule in rules.rules for condition in rule.conditions)
     lines = [
         "def predict(row):",
         '    """The prediction for one row, given as a dict. The first rule that fits answers."""',
@@ -116,7 +130,7 @@ def to_python(rules: RuleList) -> str:
     if columns:
         lines.append("    row = {")
         for column in columns:
-            known = "" if column.ordered else f", [{', '.join(map(_literal, column.values))}]"
+            known = "" if column.ordered else f", [{', '.join(map(_literal, values.get(column, ())))}]"
             lines.append(f"        {_literal(column.name)}: {column.kind}({_name(column)}{known}),")
         lines.append("    }")
     *tested, closing = rules.deciding

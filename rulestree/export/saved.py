@@ -1,70 +1,33 @@
-"""The saved form of a model: plain, flat JSON with a version and a checksum. Reading it runs no code."""
+"""The saved form of a model: plain, flat JSON with a version and a checksum. Reading it runs no code.
+
+Every key is written out here, so that renaming something elsewhere cannot change the format.
+"""
 
 from __future__ import annotations
 
 import hashlib
 import json
-from dataclasses import asdict
-from typing import Any
+from typing import Any, TypeAlias
 
 from ..data.columns import Column, plain_name
 from ..data.conditions import Among, Condition, Within
 from ..model.formula import Formula
 from ..model.nodes import Model, Node
-from ..model.outcomes import Origin, Outcome
+from ..model.outcomes import Origin, Outcome, disclosed
 from ..model.rules import Rule, RuleList
 from ..options import Options
 
-VERSION = 1
+Json: TypeAlias = dict[str, Any]
+
+VERSION = 2
+OPTIONS = (
+    *("algorithm", "criterion", "task", "missing", "prune", "max_depth", "min_samples_leaf", "min_samples_split"),
+    *("min_gain", "min_cv", "splitter", "leaves", "random_state"),
+)
 
 
 def dumps(model: Model | RuleList) -> str:
-    places: dict[Column, int] = {}
-    columns: list[dict[str, Any]] = []
-
-    def column(one: Column) -> int:
-        if one not in places:
-            terms = [[weight, column(part)] for weight, part in one.terms]
-            places[one] = len(columns)
-            columns.append(
-                {
-                    "name": one.name,
-                    "kind": one.kind,
-                    "values": one.values,
-                    "zone": one.zone,
-                    "gaps": one.gaps,
-                    "terms": terms,
-                }
-            )
-        return places[one]
-
-    def outcome(one: Outcome) -> dict[str, Any]:
-        formula = one.formula and {**one.formula._asdict(), "columns": list(map(column, one.formula.columns))}
-        return {**one._asdict(), "formula": formula}
-
-    def step(one: Node | Rule) -> dict[str, Any]:
-        conditions = [{**condition._asdict(), "column": column(condition.column)} for condition in one.conditions]
-        rest = one._asdict() if isinstance(one, Node) else {"silent": one.silent}
-        return {**rest, "conditions": conditions, "outcome": outcome(one.outcome)}
-
-    origin = model.origin
-    body: dict[str, Any] = {
-        "target": column(origin.target),
-        "whole": outcome(origin.whole),
-        "options": origin.options and asdict(origin.options),
-        "features": [[feature.name, feature.kind] for feature in origin.features],
-        "set_aside": origin.set_aside,
-        "weights": origin.weights,
-        "columns": columns,
-    }
-    if isinstance(model, Model):
-        body["nodes"] = list(map(step, model.nodes))
-    else:
-        body |= {
-            "rules": list(map(step, model.rules)),
-            "fallbacks": list(map(step, model.fallbacks)),
-            "ordered": model.ordered,
-        }
+    body = Writer(model).body()
     return json.dumps({"format": "rulestree", "version": VERSION, "checksum": _checksum(body), "model": body}) + "\n"
 
 
@@ -80,10 +43,10 @@ def loads(text: str | bytes, name: str = "The data") -> Model | RuleList:
         raise ValueError(
             f"{name} has format version {version}, newer than this rulestree reads ({VERSION}): upgrade it"
         )
-    if version != VERSION or saved.get("checksum") != _checksum(saved.get("model")):
+    if version not in (1, VERSION) or saved.get("checksum") != _checksum(saved.get("model")):
         raise ValueError(f"{name} is damaged: it has changed since it was saved")
     try:
-        return _model(saved["model"])
+        return Reader(_from_version_1(saved["model"]) if version == 1 else saved["model"]).model()
     except (LookupError, TypeError, ValueError, AttributeError) as error:
         raise ValueError(f"{name} is damaged: {error!r}") from None
 
@@ -92,56 +55,172 @@ def _checksum(body: Any) -> str:
     return hashlib.sha256(json.dumps(body, sort_keys=True).encode()).hexdigest()
 
 
-def _model(body: dict[str, Any]) -> Model | RuleList:
-    columns: list[Column] = []
-    for one in body["columns"]:
-        terms = tuple((float(weight), columns[place]) for weight, place in one["terms"])
-        columns.append(
-            Column(plain_name(one["name"]), one["kind"], tuple(one["values"]), one["zone"], one["gaps"], terms)
+def _from_version_1(body: Json) -> Json:
+    """It names every value of a column, and does not say how many rows hold each: any may be rare."""
+    for column in body["columns"]:
+        column.update(holds="", withheld=0, rare=column["values"])
+    return body
+
+
+class Writer:
+    """Columns are written once, in a list, and named elsewhere by their place in it."""
+
+    def __init__(self, model: Model | RuleList) -> None:
+        self.model = model
+        self.places: dict[Column, int] = {}
+        self.columns: list[Json] = []
+        steps = model.nodes if isinstance(model, Model) else model.rules
+        self.values = disclosed(condition for step in steps for condition in step.conditions)
+
+    def body(self) -> Json:
+        model, origin = self.model, self.model.origin
+        body = {
+            "target": self.column(origin.target, is_target=True),
+            "whole": self.outcome(origin.whole),
+            "options": origin.options and {name: getattr(origin.options, name) for name in OPTIONS},
+            "features": [[feature.name, feature.kind] for feature in origin.features],
+            "set_aside": origin.set_aside,
+            "weights": origin.weights,
+            "columns": self.columns,
+        }
+        if isinstance(model, Model):
+            return body | {"nodes": list(map(self.node, model.nodes))}
+        rules, fallbacks = (list(map(self.rule, part)) for part in (model.rules, model.fallbacks))
+        return body | {"rules": rules, "fallbacks": fallbacks, "ordered": model.ordered}
+
+    def column(self, column: Column, is_target: bool = False) -> int:
+        if is_target or column not in self.places:
+            terms = [[weight, self.column(part)] for weight, part in column.terms]
+            values = column.values if is_target else self.values.get(column, ())
+            self.columns.append(
+                {
+                    "name": column.name,
+                    "kind": column.kind,
+                    "values": values,
+                    "withheld": column.withheld + len(column.values) - len(values),
+                    "holds": column.holds,
+                    "zone": column.zone,
+                    "gaps": column.gaps,
+                    "terms": terms,
+                }
+            )
+            if is_target:
+                return len(self.columns) - 1
+            self.places[column] = len(self.columns) - 1
+        return self.places[column]
+
+    def condition(self, test: Condition) -> Json:
+        common = {"column": self.column(test.column), "missing": test.missing, "tacit": test.tacit}
+        if isinstance(test, Within):
+            return common | {"low": test.low, "high": test.high}
+        return common | {"values": test.values, "negated": test.negated}
+
+    def formula(self, formula: Formula) -> Json:
+        columns = [self.column(column) for column in formula.columns]
+        return {"columns": columns, "weights": formula.weights, "classes": formula.classes}
+
+    def outcome(self, outcome: Outcome) -> Json:
+        return {
+            "value": outcome.value,
+            "size": outcome.size,
+            "counts": outcome.counts,
+            "sd": outcome.sd,
+            "covered": outcome.covered,
+            "error": outcome.error,
+            "formula": outcome.formula and self.formula(outcome.formula),
+            "confusion": outcome.confusion,
+        }
+
+    def node(self, node: Node) -> Json:
+        return {
+            "outcome": self.outcome(node.outcome),
+            "conditions": list(map(self.condition, node.conditions)),
+            "first_child": node.first_child,
+            "tied_with": node.tied_with,
+            "ties": node.ties,
+        }
+
+    def rule(self, rule: Rule) -> Json:
+        return {
+            "outcome": self.outcome(rule.outcome),
+            "conditions": list(map(self.condition, rule.conditions)),
+            "silent": rule.silent,
+        }
+
+
+class Reader:
+    def __init__(self, body: Json) -> None:
+        self.body = body
+        self.columns: list[Column] = []
+        for saved in body["columns"]:
+            self.columns.append(self.column(saved))
+        self.origin = Origin(
+            target=self.columns[body["target"]],
+            whole=self.outcome(body["whole"]),
+            options=body["options"] and Options(**{name: body["options"][name] for name in OPTIONS}),
+            features=tuple(Column(plain_name(name), kind) for name, kind in body["features"]),
+            set_aside=tuple(map(plain_name, body["set_aside"])),
+            weights=body["weights"] and plain_name(body["weights"]),
         )
 
-    def outcome(one: dict[str, Any]) -> Outcome:
-        formula = one["formula"]
-        if formula:
-            parts = tuple(columns[place] for place in formula["columns"])
-            formula = Formula(parts, tuple(map(tuple, formula["weights"])), tuple(formula["classes"]))
-        return Outcome(
-            **{
-                **one,
-                "counts": tuple(one["counts"]),
-                "formula": formula,
-                "confusion": tuple(map(tuple, one["confusion"])),
-            }
+    def model(self) -> Model | RuleList:
+        if "nodes" not in self.body:
+            rules, fallbacks = (list(map(self.rule, self.body[part])) for part in ("rules", "fallbacks"))
+            if fallbacks[-1].conditions:
+                raise ValueError("the rules have no closing ELSE")
+            return RuleList(self.origin, rules, fallbacks, self.body["ordered"])
+        nodes = list(map(self.node, self.body["nodes"]))
+        children = [child for node in nodes for child in node.children]
+        in_order = all(node.first_child > place for place, node in enumerate(nodes) if node.children)
+        if children != list(range(1, len(nodes))) or not in_order:
+            raise ValueError("the nodes do not form a tree")
+        return Model(self.origin, nodes)
+
+    def column(self, saved: Json) -> Column:
+        if saved["kind"] not in ("category", "number", "date", "time", "duration"):
+            raise ValueError("a column is of no known kind")
+        return Column(
+            name=plain_name(saved["name"]),
+            kind=saved["kind"],
+            values=tuple(saved["values"]),
+            withheld=saved["withheld"],
+            rare=frozenset(saved.get("rare", ())),
+            holds=saved["holds"],
+            zone=saved["zone"],
+            gaps=saved["gaps"],
+            terms=tuple((float(weight), self.columns[place]) for weight, place in saved["terms"]),
         )
 
-    def condition(one: dict[str, Any]) -> Condition:
-        column = columns[one["column"]]
-        numbers = [*one.get("values", ()), one.get("low"), one.get("high")] if column.ordered else []
+    def condition(self, saved: Json) -> Condition:
+        column, missing, tacit = self.columns[saved["column"]], saved["missing"], saved["tacit"]
+        numbers = [*saved.get("values", ()), saved.get("low"), saved.get("high")] if column.ordered else []
         if not all(number is None or isinstance(number, int | float) for number in numbers):
             raise ValueError("a threshold is not a number")
-        one = {**one, "column": column}
-        return Among(**{**one, "values": tuple(one["values"])}) if "values" in one else Within(**one)
+        if "values" in saved:
+            return Among(column, tuple(saved["values"]), missing, tacit, saved["negated"])
+        return Within(column, saved["low"], saved["high"], missing, tacit)
 
-    def step(one: dict[str, Any]) -> dict[str, Any]:
-        return {**one, "conditions": tuple(map(condition, one["conditions"])), "outcome": outcome(one["outcome"])}
+    def formula(self, saved: Json) -> Formula:
+        columns = tuple(self.columns[place] for place in saved["columns"])
+        return Formula(columns, tuple(map(tuple, saved["weights"])), tuple(saved["classes"]))
 
-    origin = Origin(
-        columns[body["target"]],
-        outcome(body["whole"]),
-        body["options"] and Options(**body["options"]),
-        tuple(Column(plain_name(name), kind) for name, kind in body["features"]),
-        tuple(map(plain_name, body["set_aside"])),
-        body["weights"] and plain_name(body["weights"]),
-    )
-    if "nodes" not in body:
-        rules, fallbacks = ([Rule(origin=origin, **step(one)) for one in body[part]] for part in ("rules", "fallbacks"))
-        if fallbacks[-1].conditions:
-            raise ValueError("the rules have no closing ELSE")
-        return RuleList(origin, rules, fallbacks, body["ordered"])
-    nodes = [Node(**step(one)) for one in body["nodes"]]
-    children = [child for node in nodes for child in node.children]
-    if children != list(range(1, len(nodes))) or any(
-        node.children and node.first_child <= i for i, node in enumerate(nodes)
-    ):
-        raise ValueError("the nodes do not form a tree")
-    return Model(origin, nodes)
+    def outcome(self, saved: Json) -> Outcome:
+        return Outcome(
+            value=saved["value"],
+            size=saved["size"],
+            counts=tuple(saved["counts"]),
+            sd=saved["sd"],
+            covered=saved["covered"],
+            error=saved["error"],
+            formula=saved["formula"] and self.formula(saved["formula"]),
+            confusion=tuple(map(tuple, saved["confusion"])),
+        )
+
+    def node(self, saved: Json) -> Node:
+        conditions = tuple(map(self.condition, saved["conditions"]))
+        tied_with = saved["tied_with"] and plain_name(saved["tied_with"])
+        return Node(self.outcome(saved["outcome"]), conditions, saved["first_child"], tied_with, saved["ties"])
+
+    def rule(self, saved: Json) -> Rule:
+        conditions = tuple(map(self.condition, saved["conditions"]))
+        return Rule(conditions, self.outcome(saved["outcome"]), self.origin, saved["silent"])

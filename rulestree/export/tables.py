@@ -126,10 +126,12 @@ class RuleFigures:
         if origin.options:
             (rows, error), whole = self.training.sum(axis=1), origin.whole
             baseline = measure(whole.error, whole.size, origin.regression)
-            lines.append(_result_line("Training", origin, rows, error, baseline))
+            lines.append(_result_line("Training", origin, rows, error, baseline, origin.answer(origin.whole)))
         if self.scores:
             rows, error = self.held_out.sum(axis=1)
-            lines.append(_result_line("Held-out", origin, rows, error, self.scores.baseline))
+            guess = self.scores.guessed[0]
+            always = short(guess, origin.whole.sd) if origin.regression else quoted(self.scores.classes[guess])
+            lines.append(_result_line("Held-out", origin, rows, error, self.scores.baseline, always))
             if unmatched := self.held_out[0, len(self.listed) :].sum():
                 lines[-1] += f" {counted(unmatched, 'row')} fit no rule."
         return lines
@@ -143,8 +145,8 @@ class RuleFigures:
         ]
 
 
-def _result_line(name: str, origin: Origin, rows: float, error: float, baseline: float) -> str:
-    result, always = measure(error, rows, origin.regression), origin.answer(origin.whole)
+def _result_line(name: str, origin: Origin, rows: float, error: float, baseline: float, always: str) -> str:
+    result = measure(error, rows, origin.regression)
     if origin.regression:
         return (
             f"{name} RMSE {short(result)} on {counted(rows, 'row')}; baseline {short(baseline)} (always the mean, "

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..arrays import compact, first_best
 from ..data.columns import MISSING, Column
-from ..data.conditions import Among, Condition, Within
+from ..data.conditions import Among, Condition, Within, with_neighbours
 from ..data.table import Table
 from ..model.answers import answers
 from ..model.nodes import Model, Node
@@ -63,6 +63,7 @@ def finish(tree: Draft) -> tuple[Model, list[int]]:
     thresholds, among = tree.thresholds(np.array(list(families), dtype=np.intp)), cache(partial(value_condition, table))
 
     nodes, first_child = [], 1
+    paths: dict[int, tuple[Condition, ...]] = {}  # The tests of ordered levels on the way to each node.
     for node, outcome in zip(order, outcomes(table, tree.summaries[order])):
         if (split := split_of[node]) == LEAF:
             nodes.append(Node(outcome))
@@ -74,6 +75,11 @@ def finish(tree: Draft) -> tuple[Model, list[int]]:
             else threshold_condition(table.columns[column], thresholds.get(split), branches[0], gap[split])
             for branches in family.values()
         ]
+        if table.columns[column].holds == "levels":
+            conditions = with_neighbours(conditions, paths.get(node, ()))
+            paths.update((child, (*paths.get(node, ()), test)) for child, test in zip(family, conditions))
+        elif node in paths:
+            paths.update(dict.fromkeys(family, paths[node]))
         if tree.options.missing == "fractional":
             heaviest = int(first_best(size[list(family)] / size[node]))
             conditions[heaviest] = conditions[heaviest]._replace(missing=True, tacit=True)

@@ -17,6 +17,7 @@ from .nodes import Model, Node
 from .outcomes import Origin, Outcome
 
 THRESHOLD = re.compile(r"\s*([<>]=?|≤|≥)\s*([^=\s].*?)( or missing)?\s*")
+SPELLINGS = {"date": r"\d{4}-\d\d-\d\d", "duration": ".*days", "time": r"\d\d?:\d\d"}
 
 
 def to_nested(model: Model, make: Callable[[Any], Any] = dict) -> Any:
@@ -117,9 +118,8 @@ def _ordered_column(name: Hashable, keys: Collection[Any]) -> Column | None:
         return None
     text = tests[0][2]
     zone = "UTC" if re.search(r":\d\d.*(Z|[+-]\d\d:\d\d)$", text) else None
-    column = Column(
-        name, "date" if re.match(r"\d{4}-\d\d-\d\d", text) else "duration" if "days" in text else "number", zone=zone
-    )
+    kind = next((kind for kind, spelling in SPELLINGS.items() if re.match(spelling, text)), "number")
+    column = Column(name, kind, zone=zone)
     try:
         if number_in(text, column) != number_in(tests[1][2], column):
             return None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Protocol
@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 from ..arrays import Array
 from ..data.cells import Rows
 from ..data.columns import Column, Value
-from ..data.conditions import Condition, quoted
+from ..data.conditions import Among, Condition, quoted
 from ..messages import amount, counted, listed, short
 from ..options import Options
 from .formula import Formula
@@ -106,3 +106,14 @@ def used_columns(conditions: Sequence[Condition], outcomes: Sequence[Outcome]) -
     tested = dict.fromkeys(condition.column for condition in conditions)
     fitted = [column for outcome in outcomes if outcome.formula for column in outcome.formula.columns]
     return list(dict.fromkeys([source for column in tested for source in column.sources] + fitted))
+
+
+def disclosed(conditions: Iterable[Condition]) -> dict[Column, tuple[Value, ...]]:
+    """The values of each tested column that a file may name: those that a test names, and those that many rows hold."""
+    named: dict[Column, set[Value]] = {}
+    for condition in conditions:
+        named.setdefault(condition.column, set()).update(condition.values if isinstance(condition, Among) else ())
+    return {
+        column: tuple(value for value in column.values if value in values or value not in column.rare)
+        for column, values in named.items()
+    }

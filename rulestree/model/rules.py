@@ -7,10 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, ranges
 from ..data.cells import Rows
-from ..data.columns import Column, Value
-from ..data.conditions import Condition, joined, merged, quoted
+from ..data.columns import MISSING, Column, Value
+from ..data.conditions import Among, Condition, joined, merged, quoted
+from ..data.table import FEW_VALUES
 from .nodes import Model
 from .outcomes import Origin, Outcome, used_columns
 
@@ -44,6 +45,7 @@ class RuleList:
     rules: list[Rule]
     fallbacks: list[Rule]  # Tried after the rules. The last has no conditions: it is the closing ELSE.
     ordered: bool  # False for a tree's rules, of which at most one fits any row.
+    tree: tuple[Model, Array] | None = None  # The tree that they spell, and which of them answers for each node.
 
     @cached_property
     def outcomes(self) -> list[Outcome]:
@@ -60,35 +62,64 @@ class RuleList:
         return rules[: next(i for i, rule in enumerate(rules) if not rule.conditions) + 1]
 
     def locate(self, rows: Rows) -> Array:
-        found, waiting = np.full(rows.size, -1), np.arange(rows.size)
-        passed: list[tuple[Condition, Array]] = []  # Neighbouring rules often start alike, so keep the rows so far.
+        """The rule that answers each row, counting on into the fallbacks."""
+        if self.tree:
+            return np.asarray(self.tree[1].take(self.tree[0].locate(rows)))
+        found = np.full(rows.size, -1)
+        waiting = Subset(rows, np.arange(rows.size))
+        passed: list[tuple[Condition, Subset]] = []  # Neighbouring rules often start alike, so keep the rows so far.
         for index, rule in enumerate(self.rules + self.fallbacks):
             here = waiting
             for depth, condition in enumerate(rule.conditions):
                 if depth == len(passed) or passed[depth][0] != condition:
-                    passed[depth:] = [(condition, here[condition.holds(rows[condition.column].take(here))])]
+                    passed[depth:] = [(condition, here.where(condition))]
                 here = passed[depth][1]
-            found[here[found[here] < 0]] = index
+            found[here.places[found[here.places] < 0]] = index
             if self.ordered or index == len(self.rules) - 1:
-                waiting, passed = waiting[found[waiting] < 0], []
+                waiting, passed = Subset(rows, waiting.places[found[waiting.places] < 0]), []
         return found
+
+
+class Subset:
+    """Some rows. A category with many values is sorted once, so that each value's rows need no search."""
+
+    def __init__(self, rows: Rows, places: Array) -> None:
+        self.rows, self.places = rows, places
+        self._sorted: dict[Column, tuple[Array, Array]] = {}
+
+    def where(self, condition: Condition) -> Subset:
+        column, cells = condition.column, self.rows[condition.column]
+        if not isinstance(condition, Among) or condition.negated or len(column.values) <= FEW_VALUES:
+            return Subset(self.rows, self.places[condition.holds(cells.take(self.places))])
+        if column not in self._sorted:
+            in_order = self.places[cells.values[self.places].argsort(kind="stable")]
+            self._sorted[column] = in_order, cells.values[in_order].astype(np.intp)
+        in_order, codes = self._sorted[column]
+        wanted = np.array([column.codes[value] for value in condition.values] + [MISSING] * condition.missing, np.intp)
+        starts, ends = codes.searchsorted(wanted), codes.searchsorted(wanted, side="right")
+        return Subset(self.rows, in_order[ranges(starts, ends - starts)])
 
 
 def rules_of(model: Model) -> RuleList:
     """A rule for each leaf; then, deepest first, a fallback for each node where a row can fit no branch."""
     origin, default = model.origin, model.nodes[0].outcome
-    rules, fallbacks = [], []
+    rules: list[Rule] = []
+    fallbacks: list[Rule] = []
+    answering = np.zeros(len(model.nodes), dtype=np.intp)
     path: list[tuple[tuple[Condition, ...], Value]] = []  # For each depth: its conditions, and the fallback in force.
+    answering[0] = -1  # Fallbacks are counted from the end.
     for index, depth, condition in model.walk():
         node = model.nodes[index]
         conditions, inherited = path[depth - 1] if depth else ((), default.value)
         conditions = merged((*conditions, condition)) if condition else conditions
         if not node.conditions:
+            answering[index] = len(rules)
             rules.append(Rule(conditions, node.outcome, origin))
         elif depth and not node.exhaustive:
             outcome = node.outcome._replace(covered=0.0, error=0.0)
             fallbacks.append(Rule(conditions, outcome, origin, silent=outcome.value == inherited))
-            inherited = outcome.value
+            answering[index], inherited = -1 - len(fallbacks), outcome.value
         path[depth:] = [(conditions, inherited)]
     closing = Rule((), default._replace(covered=0.0, error=0.0, formula=None), origin)
-    return RuleList(origin, rules, [*reversed(fallbacks), closing], ordered=False)
+    answering %= len(rules) + len(fallbacks) + 1
+    return RuleList(origin, rules, [*reversed(fallbacks), closing], ordered=False, tree=(model, answering))

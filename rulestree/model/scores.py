@@ -9,8 +9,9 @@ import pandas as pd
 
 from ..arrays import Array, whole_if_possible
 from ..data.cells import Frame, Rows, categories, read
-from ..data.columns import Column, Value, in_order
+from ..data.columns import Column, Value, in_order, loosely
 from ..data.prepare import usable_rows
+from ..messages import counted, listed, warn
 from .answers import answers
 from .outcomes import Predictor
 
@@ -64,23 +65,56 @@ def read_rows(model: Predictor, df: pd.DataFrame) -> Rows:
     """Reads every column that the model uses, so that a fault shows whichever way these rows go."""
     rows = Rows.of(df)
     for column in model.columns:
+        if not column.ordered and (new := rows[column].values > len(column.values)).any():
+            _warn_of_new_values(column, Frame(df)[column.name][new])
         rows[column]
     return rows
 
 
-def score(model: Predictor, df: Any, weights: Any = None) -> tuple[Scores, Array]:
-    """The scores, and the outcome that each labelled row reached."""
+def _warn_of_new_values(column: Column, cells: pd.Series) -> None:
+    places, values = categories(cells)
+    counts, known = dict(zip(values, np.bincount(places).tolist())), set(map(loosely, column.values))
+    if len(values) <= column.withheld:  # These may be rare values that were left out of the saved file.
+        counts = {value: count for value, count in counts.items() if loosely(value) in known}
+    if counts:
+        commonest = [repr(value) for value in sorted(counts, key=lambda value: -counts[value])]
+        warn(
+            f"Column {column.name!r} holds values that the model never met, in {counted(sum(counts.values()), 'row')} "
+            f"of this table: {listed(commonest, 6)}. It knows {listed(list(map(repr, column.values)), 6) or 'others'}"
+        )
+
+
+def score(model: Predictor, df: Any, weights: Any = None, any_labels: bool = False) -> tuple[Scores, Array]:
+    """The scores, and the outcome that each labelled row reached.
+
+    Labels that look like the model's own in another spelling are refused, unless `any_labels` is given.
+    """
     origin, frame = model.origin, Frame(df)
     keep, weights = usable_rows(frame, origin.target.name, weights)
-    rows = read_rows(model, df if keep is None else df[keep])
+    rows = read_rows(model, frame.df if keep is None else frame.df[keep])
     truth = frame[origin.target.name] if keep is None else frame[origin.target.name][keep]
     found = model.locate(rows)
     predicted = answers(origin, model.outcomes, found, rows)
     weights = np.ones(rows.size) if weights is None else weights
-    actual = read(truth, origin.target).values
-    if origin.regression:
-        return Scores((), actual.astype(float), predicted, np.full(rows.size, origin.whole.value), weights), found
-    unseen = actual > len(origin.target.values)
-    classes = origin.target.values + in_order(set(categories(truth[unseen])[1]))
-    actual = read(truth, Column(origin.target.name, "category", classes)).values.astype(np.intp) - 1
-    return Scores(classes, actual, predicted, np.full(rows.size, classes.index(origin.whole.value)), weights), found
+    actual, classes = read(truth, origin.target).values, origin.target.values
+    if not origin.regression:
+        unseen = in_order(set(categories(truth[actual > len(classes)])[1]))
+        twins = set(map(loosely, unseen)) & set(map(loosely, classes))
+        if not any_labels and (twins or (actual > len(classes)).all()):
+            raise ValueError(
+                f"These rows have the labels {listed(list(map(repr, unseen)))} in {origin.target.name!r}, but the "
+                f"model knows {listed(list(map(repr, classes)))}. Spell them as it does"
+            )
+        classes += unseen
+        actual = read(truth, Column(origin.target.name, "category", classes)).values.astype(np.intp) - 1
+    if not origin.whole.size:  # A hand-written model has no training rows, so these rows give the baseline.
+        guess = usual_answer(actual, weights, origin.regression)
+    else:
+        guess = float(origin.whole.value) if origin.regression else classes.index(origin.whole.value)
+    actual = actual.astype(float) if origin.regression else actual
+    return Scores(classes, actual, predicted, np.full(rows.size, guess), weights), found
+
+
+def usual_answer(y: Array, weights: Array, regression: bool) -> float:
+    """The mean, or the number of the commonest class."""
+    return float(np.average(y, weights=weights)) if regression else int(np.bincount(y, weights).argmax())

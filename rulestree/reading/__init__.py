@@ -1,1 +1,1 @@
-"""Reading tables as people save them: `grids` finds the cells and the header, `values` says what the cells hold."""
+"""Reading tables as people save them: a module for each format, `layout` to find the table, `values` to type it."""

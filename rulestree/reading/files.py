@@ -4,18 +4,24 @@ from __future__ import annotations
 
 import io
 import sys
-from collections.abc import Collection, Hashable, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from ..data.columns import Column, loosely
 from ..export.files import FilePath
-from ..messages import extra, not_found
+from ..export.spreadsheets import unguarded
+from ..messages import extra, not_found, warn
 from ..predicting import Predicting
-from .grids import Grid, decoded, delimited, worksheet
-from .values import Conventions, Texts, as_text
+from . import layout
+from .arff import read_arff
+from .delimited import Delimited, decoded
+from .values import Cells, Conventions, Doubt
+from .workbook import Worksheet
 
 MAX_BYTES = 1_000_000_000
 
@@ -25,6 +31,9 @@ def read_table(
     *,
     encoding: str | None = None,
     sheet: str | None = None,
+    separator: str | None = None,
+    header: bool | None = None,
+    names: Sequence[str] | None = None,
     decimal: str | None = None,
     dayfirst: bool | None = None,
     categorical: str | Iterable[str] = (),
@@ -34,33 +43,101 @@ def read_table(
 
     Where a file can be read in two ways, the error names the cell and the option that settles it.
 
-    encoding: of a text file that is not UTF-8. sheet: of a workbook.
+    encoding: of a text file that is not UTF-8. sheet: of a workbook. separator: one character, "tab" or "space".
+    header: whether the first row names the columns. names: their names, for a file without a header.
     decimal: "." or ",". dayfirst: whether 01/02/2024 is in February.
     categorical: columns to take as they are written, even with a stray word or values that differ only in case.
-    like: a Tree or RuleSet; the columns that it uses are read as it learned them.
+    like: a Tree or RuleSet; the columns that it uses are read as it learned them, and no row is left out.
     """
-    source = Source(path, encoding, sheet)
-    lenient = [source.name(name) for name in ([categorical] if isinstance(categorical, str) else categorical)]
-    return source.typed(decimal, dayfirst, lenient, like)
-
-
-def closest_name(wanted: Any, names: Collection[Hashable]) -> Hashable:
-    """The name itself or, if only one differs from it in nothing but letter case and spaces, that one."""
-    alike = [name for name in names if str(name).casefold().split() == str(wanted).casefold().split()]
-    if wanted not in names and len(alike) != 1:
-        raise not_found("column", wanted, names)
-    return wanted if wanted in names else alike[0]
+    source = Source(path, encoding, sheet, separator, header, names, like, every_row=like is not None)
+    labels = [source.name(name) for name in ([categorical] if isinstance(categorical, str) else categorical)]
+    return source.typed(decimal, dayfirst, labels)
 
 
 class Source:
-    """A table as the file has it: text cells, unless the format has types of its own."""
+    """A file's table. Its `cells` are text, except where the format has types or the numbers are plain."""
 
-    def __init__(self, path: FilePath | pd.DataFrame, encoding: str | None = None, sheet: str | None = None) -> None:
+    def __init__(
+        self,
+        path: FilePath | pd.DataFrame,
+        encoding: str | None = None,
+        sheet: str | None = None,
+        separator: str | None = None,
+        header: bool | None = None,
+        names: Sequence[str] | None = None,
+        like: Predicting | None = None,
+        every_row: bool = False,
+    ) -> None:
         self.label = "" if isinstance(path, pd.DataFrame) else "standard input" if path == "-" else str(path)
+        self.like, self.labels = like, set[Hashable]()
         with self._naming_the_file():
-            found = path if isinstance(path, pd.DataFrame) else _open(path, encoding, sheet)
-        self.grid = found if isinstance(found, Grid) else None
-        self.cells = found.cells if isinstance(found, Grid) else found
+            self.file = path if isinstance(path, pd.DataFrame) else _open(path, encoding, sheet, separator)
+            if isinstance(self.file, pd.DataFrame):
+                self.cells = self.written = self.file
+            else:
+                self._find_table(self.file, False if header is None and names else header, names, every_row)
+
+    def _find_table(self, file: Delimited | Worksheet, header: bool | None, names: Any, every_row: bool) -> None:
+        first = layout.header_place(file.top, headless=header is False)
+        heading, below = file.top[first], file.top[first + 1 :]
+        notes = [] if header is False else layout.orange_notes(below)
+        if header is None and not notes and not {loosely(c.name) for c in self._known} & set(map(loosely, heading)):
+            layout.refuse_headless(heading, below)
+        self.start = first if header is False else first + 1 + len(notes)
+        self.line = partial(file.line, self.start)
+        body = file.body(self.start, quick=True)
+        body = pd.DataFrame({p: c if c.dtype.kind in "if" else _cleaned(c) for p, c in body.items()}, copy=False)
+        body = layout.data_rows(body, names or [] if header is False else heading, every_row, self.line)
+        if names or header is False:
+            used = list(layout.column_names([""] * body.shape[1], body, self.line))
+            if names and len(names) not in (len(used), body.shape[1]):
+                raise ValueError(f"names= has {len(names)} names, and the table has {len(used)} columns")
+            given = iter(names or [f"column{i + 1}" for i in range(len(used))])
+            everywhere = names and len(names) > len(used)
+            heading = [next(given) if place in used or everywhere else "" for place in range(body.shape[1])]
+        self.places = layout.column_names(heading, body, self.line)
+        if notes:
+            self._follow_orange(*(dict(enumerate(row)) for row in notes))
+        self.cells = body[list(self.places)].set_axis(list(self.places.values()), axis=1)
+
+    def _follow_orange(self, kinds: dict[int, str], roles: dict[int, str]) -> None:
+        """Discrete columns are labels, and the class comes last, where the command line looks for the target."""
+        self.labels = {name for place, name in self.places.items() if kinds.get(place) in ("d", "discrete")}
+        if aside := [name for place, name in self.places.items() if roles.get(place) not in (None, "", "c", "class")]:
+            warn(f"The file marks {aside} as no ordinary columns; to leave them out, pass ignore=")
+        self.places = dict(sorted(self.places.items(), key=lambda pair: roles.get(pair[0]) in ("c", "class")))
+
+    @cached_property
+    def written(self) -> pd.DataFrame:
+        """The same rows and columns, exactly as the file has them."""
+        assert not isinstance(self.file, pd.DataFrame)
+        body = self.file.body(self.start, quick=False)
+        table = body.loc[self.cells.index, list(self.places)].set_axis(self.cells.columns, axis=1)
+        table.attrs = {"formats": {self.places.get(i): form for i, form in enumerate(body.attrs.get("formats", []))}}
+        return table
+
+    def texts(self) -> pd.DataFrame:
+        """The cells, with none converted by us."""
+        return pd.DataFrame({name: _cleaned(cells).astype(object) for name, cells in self.written.items()})
+
+    def echoed(self, rows: pd.DataFrame, typed: bool) -> pd.DataFrame:
+        """The user's cells, to be written out again. With `typed`, a text file's come from its typed `rows` wherever
+        those say no less: not for `5%` or `$3`."""
+        table = self.written.reset_index(drop=True)
+        if isinstance(self.file, Delimited):
+            table = table.astype(object).map(unguarded)
+            for name in table.columns.intersection(rows.columns) if typed else ():
+                is_text = isinstance(next(iter(rows[name].dropna()), ""), str)
+                if (
+                    not is_text
+                    and not table[name].astype(str).str.contains(r"[^\w\s.,:/+-]|\d ?[^\W\deET]{1,3}$").any()
+                ):
+                    table[name] = rows[name].astype(object).where(rows[name].notna(), table[name])
+        return table
+
+    @property
+    def _known(self) -> list[Column]:
+        return [*self.like._model.columns, self.like._model.origin.target] if self.like is not None else []
 
     @contextmanager
     def _naming_the_file(self) -> Iterator[None]:
@@ -69,50 +146,87 @@ class Source:
         except ValueError as error:
             raise ValueError(f"{self.label}: {error}") from None
 
+    def _alike(self, wanted: Any) -> list[Hashable]:
+        names: list[Hashable] = list(self.cells.columns)
+        return [wanted] if wanted in names else [name for name in names if loosely(name) == loosely(wanted)]
+
     def name(self, wanted: Any) -> Hashable:
-        return closest_name(wanted, list(self.cells.columns))
+        """The name itself or, if only one differs from it in nothing but letter case and spaces, that one."""
+        if len(alike := self._alike(wanted)) != 1:
+            raise not_found("column", wanted, self.cells.columns)
+        return alike[0]
 
     def typed(
-        self, decimal: str | None, dayfirst: bool | None, lenient: Collection[Hashable], like: Predicting | None
+        self,
+        decimal: str | None,
+        dayfirst: bool | None,
+        labels: Collection[Hashable] = (),
+        unused: Collection[Hashable] = (),
     ) -> pd.DataFrame:
+        """`labels` are taken as they are written. In `unused` columns, whatever is in doubt stays text."""
         if decimal not in (None, ".", ","):
             raise ValueError(f"decimal must be '.' or ',', not {decimal!r}")
-        model, known = like._model if like is not None else None, {}
-        for column in [*model.columns, model.origin.target] if model else []:
-            try:
-                known[self.name(column.name)] = column
-            except KeyError:
-                continue  # Whatever needs the column will say so.
-        if not self.grid:
+        known = {alike[0]: column for column in self._known if len(alike := self._alike(column.name)) == 1}
+        if isinstance(self.file, pd.DataFrame):
             return self.cells.rename(columns={name: column.name for name, column in known.items()})
-        with self._naming_the_file():
-            _refuse_headless(self.cells)
-            texts = {name: Texts(self.cells[name]) for name in self.cells.columns}
-            shown = {decimal} if decimal else {one.marks[0] for one in texts.values() if len(one.marks) == 1}
-            conventions = Conventions(
-                dict.fromkeys(".,", *shown) if len(shown) == 1 else self.grid.usual_decimal, dayfirst
-            )
-            columns = {}
-            for name, one in texts.items():
+        labels = {*labels, *self.labels}
+        texts = {}
+        for name, column in self.cells.items():
+            if column.dtype.kind not in "if":
+                texts[name] = Cells(column, self.line)
+            elif name in labels or (name in known and known[name].kind != "number"):
+                texts[name] = Cells(_cleaned(self.written[name]), self.line)
+        shown = {cells.marks[0] for name, cells in texts.items() if name not in labels and len(cells.marks) == 1}
+        shown |= self.file.marks
+        conventions = Conventions(decimal or (min(shown) if len(shown) == 1 else None), self.file.decimal, dayfirst)
+
+        def read(name: Hashable, cells: Cells) -> pd.Series:
+            try:
                 if name in known:
-                    is_target = (
-                        model and known[name] is model.origin.target
-                    )  # It may be absent, or only partly filled in.
-                    try:
-                        columns[known[name].name] = conventions.like(one, known[name])
-                    except ValueError:
-                        if not is_target or name not in lenient:
-                            raise
-                        columns[known[name].name] = as_text(one)
-                else:
-                    columns[name] = conventions.typed(one, lenient=name in lenient or model is not None)
+                    self._refuse_other_scale(cells, known[name])
+                    return conventions.like(cells, lambda: Cells(self.written[name], self.line), known[name])
+                return conventions.labels(cells) if name in labels else conventions.typed(cells)
+            except Doubt as doubt:
+                if (
+                    name in unused
+                    or (name in known and known[name].name in unused)
+                    or (self.like is not None and name not in known)
+                ):
+                    return cells.as_text()
+                raise ValueError(f"{self.label}: Column {name!r} {doubt}") from None
+
+        columns = {
+            known[name].name if name in known else name: (
+                read(name, texts.pop(name)) if name in texts else column.reset_index(drop=True)
+            )
+            for name, column in self.cells.items()
+        }
         first = columns.get("Unnamed: 0")
         if first is not None and first.dtype.kind == "i" and first.is_unique and "Unnamed: 0" not in known:
             del columns["Unnamed: 0"]  # A saved index.
-        return pd.DataFrame(columns, pd.RangeIndex(len(self.cells)))
+        return pd.DataFrame(columns, pd.RangeIndex(len(self.cells)), copy=False)
+
+    def _refuse_other_scale(self, cells: Cells, column: Column) -> None:
+        """A model that cuts a column at 12.5 has learned 12.5% as 12.5, and would misjudge 0.125."""
+        shares = [text for text, amount in cells.amounts.items() if amount.unit == "%"] if column.ordered else []
+        if self.like is not None and shares:
+            tests = (test for rule in self.like._rules.rules for test in rule.conditions if test.column == column)
+            cut = max((getattr(test, side, 0) or 0 for test in tests for side in ("low", "high")), default=0)
+            if cut > 1 + max(float(*list(cells.amounts[text].readings.values())[:1]) for text in shares):
+                raise Doubt(
+                    f"has {cells.where(shares[0])}, a share of 1, but the model cuts it at {cut}. Remove the % signs"
+                )
 
 
-def _open(path: FilePath, encoding: str | None, sheet: str | None) -> Grid | pd.DataFrame:
+def _cleaned(cells: pd.Series) -> pd.Series:
+    places, distinct = pd.factorize(cells)
+    merged, kept = pd.factorize(pd.Index([layout.cleaned(cell) for cell in distinct], dtype=object))
+    return pd.Series(pd.Categorical.from_codes(merged.take(places), pd.Index(kept, dtype=object)), cells.index)
+
+
+def _open(
+    path: FilePath, encoding: str | None, sheet: str | None, separator: str | None
+) -> Delimited | Worksheet | pd.DataFrame:
     file = Path(path).expanduser()
     too_large = path != "-" and file.stat().st_size > MAX_BYTES
     data = b"" if too_large else sys.stdin.buffer.read(MAX_BYTES + 1) if path == "-" else file.read_bytes()
@@ -120,42 +234,11 @@ def _open(path: FilePath, encoding: str | None, sheet: str | None) -> Grid | pd.
         raise ValueError(f"The file is over the limit of {MAX_BYTES:,} bytes")
     suffix = file.suffix.lower()
     if suffix in (".xlsx", ".xlsm"):
-        return worksheet(data, sheet)
+        return Worksheet(data, sheet)
     if suffix in (".xls", ".ods", ".numbers", ".json", ".zip", ".gz"):
         raise ValueError(f"A {suffix} file cannot be read as a table; save it as .csv or .xlsx")
     if suffix in (".parquet", ".pq"):
         extra("pyarrow", "parquet")
         df = pd.read_parquet(io.BytesIO(data))
         return df.reset_index(drop=not any(df.index.names))
-    return _arff(decoded(data, encoding)) if suffix == ".arff" else delimited(decoded(data, encoding))
-
-
-def _arff(text: str) -> pd.DataFrame:
-    arff = extra("arff", "arff")
-    try:
-        content = arff.loads(text)
-    except arff.ArffException as error:
-        raise ValueError(f"This ARFF file cannot be read: {error}") from None
-    df = pd.DataFrame(content["data"], columns=[name for name, _ in content["attributes"]])
-    kinds = {
-        name: pd.CategoricalDtype(kind) if isinstance(kind, list) else float
-        for name, kind in content["attributes"]
-        if kind != "STRING"
-    }
-    return df.astype(kinds)
-
-
-def _refuse_headless(cells: pd.DataFrame) -> None:
-    """A header in which every name looks like one more value of its column is a row of data."""
-    names = [str(name) for name in cells.columns]
-
-    def is_value(place: int) -> bool:
-        return bool(Texts(pd.Series([names[place]])).marks) or bool((cells.iloc[:, place] == names[place]).any())
-
-    if len(set(names)) < len(names) or (
-        len(names) > 1 and names != [str(i) for i in range(len(names))] and all(map(is_value, range(len(names))))
-    ):
-        raise ValueError(
-            f"The first row ({', '.join(names[:5])}) looks like data; "
-            "add a header row that gives each column its own name"
-        )
+    return read_arff(decoded(data, encoding)) if suffix == ".arff" else Delimited(data, encoding, separator)

@@ -33,7 +33,8 @@ def two_groups(batch: Batch, counts: Counts, found: Candidates) -> None:
     classes = 2 if criterion.regression else batch.classes
     affordable = np.log2(np.maximum(batch.size, BUDGET / batch.table.total) / classes) + 1
     most = np.where(exact & (options.smallest_leaf <= 1), 5, np.clip(affordable, 5, MOST_TRIED))
-    tried = held <= np.tile(most, shape[0])
+    in_line = np.array([batch.table.columns[column].holds == "levels" for column in counts.columns]).repeat(shape[1])
+    tried = (held <= np.tile(most, shape[0])) & ~in_line
 
     cost, inside = np.full(len(held), np.inf), np.zeros(present.shape, dtype=bool)
     for size in np.unique(held[tried & (held > 1)]).tolist():
@@ -43,7 +44,12 @@ def two_groups(batch: Batch, counts: Counts, found: Candidates) -> None:
             cost[part], inside[value, part] = _try_all(batch, table[:, value, part], whole[:, part])
     rest = (~tried).nonzero()[0]
     table, whole, there = (array.take(rest, axis=-1) for array in (table, whole, present))
-    for key in _line_ups(batch, table) if len(rest) else ():
+    keys = _line_ups(batch, table) if len(rest) else []
+    if in_line.any():  # Ordered levels stay in their order. "Missing" is tried before them and after them.
+        order = np.arange(values)[:, None]
+        ends = [order, np.where(order == 0, values, order) if first == 0 else order]
+        keys = [np.where(in_line[rest], end, key) for key in keys for end in ends]
+    for key in keys:
         better, members = _best_prefix(batch, table, whole, key, there)
         wins = better < cost[rest] - TOLERANCE * batch.size[rest % shape[1]]
         cost[rest[wins]], inside[:, rest[wins]] = better[wins], members[:, wins]

@@ -13,7 +13,7 @@ from .. import measures
 from ..arrays import Array, compact
 from ..criteria import CRITERIA
 from ..data.columns import MISSING, Column, Number
-from ..data.conditions import Among, Condition, joined
+from ..data.conditions import Among, Condition, joined, with_neighbours
 from ..data.table import Table
 from ..learner.finish import origin_of, threshold_condition, value_condition
 from ..learner.fit import search
@@ -208,7 +208,10 @@ class Place:
         members: dict[int, list[int]] = {}
         for code, number in zip(codes.tolist(), branch[first].tolist()):
             members.setdefault(number, []).append(code)
-        return self._scored(column, None, branch, lambda number: value_condition(self.table, column, members[number]))
+        split = self._scored(column, None, branch, lambda number: value_condition(self.table, column, members[number]))
+        if split.column.holds == "levels":
+            return split._replace(conditions=with_neighbours(split.conditions, self.path))
+        return split
 
     def cut(self, column: int, threshold: Number | None, gap: int = MISSING) -> Split:
         below = 0 if threshold is None else self.table.last_code(column, threshold)

@@ -1,7 +1,6 @@
 import io
 import json
 import os
-import shlex
 import subprocess
 import sys
 
@@ -11,26 +10,8 @@ from helpers import WEATHER_TREE
 
 from rulestree import learn
 from rulestree.cli.arguments import EXAMPLES, FORMATS
-from rulestree.cli.console import main
 
 PROGRAM = [sys.executable, "-m", "rulestree"]
-
-
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch, weather):
-    monkeypatch.chdir(tmp_path)
-    weather.to_csv("weather.csv", index=False)
-    weather.drop(columns="Play").to_csv("new.csv", index=False)
-    (tmp_path / "answers.csv").write_text("Column,Gain\nOutlook,0.247\n")
-
-    def runner(line):
-        try:
-            status = main(shlex.split(line))
-        except SystemExit as stop:
-            status = stop.code
-        return status, *capsys.readouterr()
-
-    return runner
 
 
 def test_every_example_in_the_help_runs(run):

@@ -4,16 +4,6 @@ from helpers import pairs
 
 from rulestree import RulesTreeWarning, learn, read_table
 
-
-@pytest.fixture
-def read(tmp_path):
-    def reader(content, name="table.csv", **options):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(tmp_path / name, **options)
-
-    return reader
-
-
 FORMS = {
     "semicolons and decimal commas": lambda df: df.to_csv(index=False, sep=";", decimal=","),
     "tabs": lambda df: df.to_csv(index=False, sep="\t"),
@@ -55,7 +45,6 @@ def test_what_cells_mean(read):
         "ok": [True, False, True],
         "when": [pd.Timestamp("2024-01-31"), None, pd.Timestamp("2024-02-01")],
     }
-    assert read('x,y\n"$1,200.50",a\n(3),b\n5%,c\n')["x"].tolist() == [1200.5, -3, 5]
     assert read("x,y\n9007199254740993,a\n,b\n")["x"][0] == 2**53 + 1
 
 

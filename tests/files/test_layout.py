@@ -1,0 +1,91 @@
+"""Finding the table in a file: separators, headers, quotation marks, sheets."""
+
+import openpyxl
+import pandas as pd
+import pytest
+
+from rulestree import RulesTreeWarning, read_table
+
+ROWS = [["big", "red", "yes"], ["enormous", "blue", "no"], ["small", "red", "no"]]
+
+
+def lines(count, odd):
+    return "note,size,y\n" + "".join(f"{odd.get(i, 'fine')},{i % 7},{'ab'[i % 2]}\n" for i in range(1, count + 1))
+
+
+@pytest.mark.parametrize("odd", [{100: '"see later'}, {100: '"', 600: '"'}, {100: '"see later', 700: 'ok"'}])
+def test_a_stray_quotation_mark_is_an_error_with_its_line(read, odd):
+    with pytest.raises(ValueError, match="quotation mark.*line 101"):
+        read(lines(1000, odd))
+
+
+def test_quotation_marks_that_are_meant(read):
+    df = read(lines(1000, {5: '"two\nlines, ""quoted"""', 9: '12" pipe'}))
+    assert (len(df), df["note"][4], df["note"][8]) == (1000, 'two\nlines, "quoted"', '12" pipe')
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "".join(f"D{i},{'dry' if i % 3 else 'wet'},{'keep' if i % 2 else 'drop'}\n" for i in range(1, 13)),
+        "oak,12,12,keep\nelm,30,18,drop\noak,14,20,keep\nelm,28,16,drop\n",
+        "5.1 3.5 setosa\n4.9 3.0 setosa\n6.3 3.3 virginica\n",
+    ],
+)
+def test_a_file_with_no_header(read, content):
+    with pytest.raises(ValueError, match="header=False"):
+        read(content)
+    df = read(content, header=False)
+    names = list("abcd"[: df.shape[1]])
+    assert len(df) == content.count("\n") and read(content, names=names).equals(df.set_axis(names, axis=1))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "size colour buy\nbig red yes\nenormous blue no\nsmall red no\n",
+        "size      colour  buy\nbig       red     yes\nenormous  blue    no\n  small   red     no  \n",
+        "size\t\tcolour\tbuy\nbig\t\tred\tyes\nenormous\tblue\tno\nsmall\t\tred\tno\n",
+        "size\t\tcolour\tbuy\nbig\t\tred\t\tyes\nenormous\tblue\tno\nsmall\t\tred\tno\n",
+        "| size | colour | buy |\n|---|:-:|--:|\n| big | red | yes |\n| enormous | blue | no |\n| small | red | no |\n",
+        "size\tcolour\tbuy\nd\td\td\n\t\tclass\nbig\tred\tyes\nenormous\tblue\tno\nsmall\tred\tno\n",
+    ],
+)
+def test_spaced_aligned_and_pasted_tables(read, content):
+    df = read(content)
+    assert (list(df.columns), df.to_numpy().tolist()) == (["size", "colour", "buy"], ROWS)
+
+
+def test_the_separator_can_be_named(read):
+    assert read("a:b\nx, y:1\nz, w:2\n", separator=":").to_dict("list") == {"a": ["x, y", "z, w"], "b": [1, 2]}
+
+
+def test_empty_cells_between_tabs_stay_in_their_columns(read):
+    df = read("a\tb\tc\nx\t\tp\ny\tq\tr\n")
+    assert df.fillna("-").to_numpy().tolist() == [["x", "-", "p"], ["y", "q", "r"]]
+
+
+def test_merged_cells_and_a_cover_sheet(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Prepared for the board"])
+    sheet = book.create_sheet("Data")
+    for row in [["region", "y"], ["north", "a"], [None, "b"], ["south", "a"]]:
+        sheet.append(row)
+    sheet.merge_cells("A2:A3")
+    book.save(tmp_path / "a.xlsx")
+    assert read_table(tmp_path / "a.xlsx")["region"].tolist() == ["north", "north", "south"]
+    for row in [["Author", "Finance"], ["Year", 2024], ["Draft", "no"]]:
+        book.active.append(row)
+    book.save(tmp_path / "a.xlsx")
+    with pytest.warns(RulesTreeWarning, match="sheet="):
+        read_table(tmp_path / "a.xlsx")
+
+
+def test_arff_as_its_specification_says(read):
+    head = "@relation r\n@attribute\td date 'yyyy-MM-dd' % note\n@attribute n integer\n@attribute y {a,b}\n@data\n"
+    df = read(head + "2024-01-31,1.7,a % first\n2024-02-01\t2\tb\n", "a.arff")
+    assert df.to_numpy().tolist() == [[pd.Timestamp("2024-01-31"), 1.7, "a"], [pd.Timestamp("2024-02-01"), 2, "b"]]
+    with pytest.raises(ValueError, match="instance weight"):
+        read(head + "2024-01-31,1,a,{5}\n", "a.arff")
+    with pytest.raises(ValueError, match="not ARFF"):
+        read("size,buy\nbig,yes\n", "a.arff")
