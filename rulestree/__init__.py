@@ -6,32 +6,36 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from .checking.verdicts import Check as Check
-    from .checking.verdicts import check as check
-    from .evaluation import Evaluation as Evaluation
-    from .evaluation import evaluate as evaluate
+    from .checking.check import Check as Check
+    from .checking.check import check as check
+    from .core.messages import RulesTreeWarning as RulesTreeWarning
+    from .evaluating import Evaluation as Evaluation
+    from .evaluating import evaluate as evaluate
+    from .files.read import read_table as read_table
     from .loading import load as load
     from .loading import load_dataset as load_dataset
-    from .messages import RulesTreeWarning as RulesTreeWarning
-    from .reading.files import read_table as read_table
+    from .model.rules import Rule as Rule
     from .reports import report as report
     from .ruleset import RuleSet as RuleSet
     from .ruleset import learn_rules as learn_rules
+    from .teaching.gain_table import GainTable as GainTable
+    from .teaching.gain_table import gain_table as gain_table
+    from .teaching.working import Working as Working
     from .tree import Tree as Tree
     from .tree import learn as learn
-    from .working.gains import GainTable as GainTable
-    from .working.gains import gain_table as gain_table
 else:  # Each name is imported when it is first used, so that `rulestree --help` does not wait for pandas.
     _HOMES = {
         "tree": ("learn", "Tree"),
         "ruleset": ("learn_rules", "RuleSet"),
-        "working.gains": ("gain_table", "GainTable"),
-        "checking.verdicts": ("check", "Check"),
-        "evaluation": ("evaluate", "Evaluation"),
+        "teaching.gain_table": ("gain_table", "GainTable"),
+        "checking.check": ("check", "Check"),
+        "evaluating": ("evaluate", "Evaluation"),
         "reports": ("report",),
         "loading": ("load", "load_dataset"),
-        "reading.files": ("read_table",),
-        "messages": ("RulesTreeWarning",),
+        "files.read": ("read_table",),
+        "core.messages": ("RulesTreeWarning",),
+        "model.rules": ("Rule",),
+        "teaching.working": ("Working",),
     }
     __all__ = sorted(name for names in _HOMES.values() for name in names)
 

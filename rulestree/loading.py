@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from .export import saved
-from .export.files import FilePath
-from .messages import not_found
-from .model.nodes import Model
+from .core.messages import not_found
+from .formats import saved
+from .formats.writing import FilePath
+from .model.tree import Model
 from .ruleset import RuleSet
 from .tree import Tree
 

@@ -3,24 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, overload
 
 import numpy as np
 import pandas as pd
 
-from .arrays import Array, first_best
+from .core.arrays import Array, first_best
+from .core.messages import already_warned
 from .data.cells import Rows, as_frame, in_pandas
-from .export import files, office, python, saved, sql
-from .export.document import Document
-from .export.explain import Explanation, explain
-from .export.printable import Exportable
-from .export.tables import RuleFigures
-from .messages import already_warned
+from .evaluation.scores import Labelled, read_rows, score
+from .formats import office, python, saved, sql
+from .formats import writing as files
+from .formats.document import Document
+from .formats.explain import Explanation, explain
+from .formats.printable import Exportable
+from .formats.rule_table import RuleFigures
 from .model.answers import answers, probabilities
-from .model.nodes import Model
+from .model.recount import Either, Tally, recounted
 from .model.rules import RuleList, rules_of
-from .model.scores import read_rows, score
+from .model.tree import Model
 
 Row = Mapping[Any, Any] | pd.Series
 
@@ -85,8 +88,13 @@ class Predicting(Exportable):
 
     def score(self, df: pd.DataFrame, *, weights: Any = None) -> float:
         """On a table that has the target column: the accuracy or, in regression, R²."""
-        scores, _ = score(self._model, df, weights)
+        scores, _ = score(self._model, Labelled.of(self._model, df, weights))
         return scores.r_squared if self._model.origin.regression else scores.result
+
+    def _recounted(self, model: Either, df: pd.DataFrame, weights: Any) -> Either:
+        rows, target, y, weights = Labelled.of(model, df, weights)
+        model = model.having(replace(model.origin, target=target), model.outcomes)
+        return recounted(model, Tally.of(model, rows, y, weights))
 
     def explain(self, row: Row | pd.DataFrame) -> Explanation:
         """Each test that one row passes, with its own values, and the training rows behind its answer."""

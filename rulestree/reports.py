@@ -8,12 +8,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from .core.messages import counted, listed
 from .data.conditions import quoted
-from .export import files, markup, office
-from .export.document import Document, Figure, Grid, Heading, Paragraph, Picture
-from .export.tables import RuleFigures, confusion_grid
-from .messages import counted, listed
-from .model.scores import Scores
+from .evaluation.scores import Scores
+from .formats import markup, office
+from .formats import writing as files
+from .formats.document import Document, Figure, Grid, Heading, Paragraph, Picture
+from .formats.rule_table import RuleFigures, confusion_grid
 from .ruleset import RuleSet
 from .tree import Tree
 
@@ -70,7 +71,7 @@ def _document(model: Tree | RuleSet, test: pd.DataFrame | None, pictured: bool) 
     used = [quoted(column.name) for column in model._model.columns]
     size = f"{counted(len(rules), 'rule')} with {counted(sum(len(rule.conditions) for rule in rules), 'condition')}"
     size += f", using {len(used)} of {counted(len(origin.features), 'column')}"
-    summary = [figures.headline(), f"{size}: {listed(used, 40)}." if used else f"{size}.", *figures.results()]
+    summary = [origin.headline(), f"{size}: {listed(used, 40)}." if used else f"{size}.", *figures.results()]
     if test is None:
         summary.append("No held-out rows were given, so expect the rules to do less well on new rows.")
     document: Document = [Heading(f"Rules for {quoted(model.target)}", 1), Heading("Summary")]

@@ -3,55 +3,61 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
-from dataclasses import replace
 from typing import Any, overload
 
 import pandas as pd
 
-from . import options
+from .core.arguments import checked, takes
+from .core.keywords import RULE_OPTIONS
+from .core.messages import announce
 from .data.prepare import prepare
-from .export import saved
-from .export.printable import Printable
-from .export.tables import RuleFigures
+from .formats import saved
+from .formats.printable import Printable
+from .formats.rule_table import RuleFigures
 from .model.rules import Rule, RuleList
-from .options import Names
 from .predicting import Predicting
 from .rules.induce import induce
 
 
-def learn_rules(
-    df: pd.DataFrame,
-    target: Hashable,
-    max_rules: int | None = None,
-    *,
-    criterion: str | None = None,
-    task: str = "auto",
-    features: Names = None,
-    ignore: Names = None,
-    categorical: Names = None,
-    weights: Any = None,
-    max_depth: int | None = None,
-    min_samples_leaf: float | None = None,
-) -> RuleSet:
+@takes(RULE_OPTIONS)
+def learn_rules(df: pd.DataFrame, target: Hashable, max_rules: int | None = None, **options: Any) -> RuleSet:
     """Learn a short ordered list of rules: the first that fits a row answers it, and a closing ELSE takes the rest.
 
-    max_rules: search for the best list of at most this many rules, not counting the ELSE.
-    max_depth: the most conditions in a rule.
-    min_samples_leaf: the fewest training rows that a rule may answer; by default 2, above 50 rows.
-    criterion: how the trees that propose rules are grown. The other options are as for `learn`.
+    Parameters
+    ----------
+    df, target
+        As for `learn`.
+    max_rules : int, optional
+        Search for the best list of at most this many rules, not counting the ELSE.
+    **options
+
+    Returns
+    -------
+    RuleSet
+
+    Examples
+    --------
+    >>> from rulestree import learn_rules, load_dataset
+    >>> learn_rules(load_dataset("penguins"), "species", max_rules=2)[0].prediction
+    'Gentoo'
     """
-    asked = options.given(locals())
-    limit = None if max_rules is None else options.checked("max_rules", max_rules)
-    table, settled = prepare(df, target, {**asked, "algorithm": "cart"})
-    if criterion is None and settled.task == "classification":
-        settled = replace(settled, criterion="gain")
-    return RuleSet(induce(table, settled, limit))
+    limit = None if max_rules is None else checked("max_rules", max_rules)
+    table = prepare(df, target, options, grouped=True)
+    announce(table.notices)
+    return RuleSet(induce(table, options, limit))
 
 
 class RuleSet(Printable, Predicting):
     """IF-THEN rules. `len` and iteration leave out the closing ELSE.
 
     `to_text`, `to_markdown`, `to_html` and `to_latex` take `test=`, a held-out table, as `to_frame` does.
+
+    Examples
+    --------
+    >>> from rulestree import learn, load_dataset
+    >>> rules = learn(load_dataset("weather"), "Play").rules()
+    >>> len(rules), rules[1]
+    (5, IF Outlook = Rainy AND Temp <= 23.75 THEN Play = yes)
     """
 
     _model: RuleList
@@ -76,6 +82,10 @@ class RuleSet(Printable, Predicting):
     def fallbacks(self) -> list[Rule]:
         """What answers a row that fits no rule: the first of these that fits. The last always does."""
         return [rule for rule in self._model.fallbacks if not rule.silent]
+
+    def recount(self, df: pd.DataFrame, *, weights: Any = None) -> RuleSet:
+        """The same tests and answers, with the counts of another table."""
+        return RuleSet(self._recounted(self._model, df, weights))
 
     def to_frame(self, test: pd.DataFrame | None = None) -> pd.DataFrame:
         """A row for each rule, and for an ordered list's ELSE. `test` adds each rule's counts on held-out rows."""

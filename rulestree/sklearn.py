@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+from inspect import Parameter, Signature
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .arrays import Array
+from .core.arrays import Array
+from .core.keywords import TREE_OPTIONS
+from .core.messages import extra
 from .data.cells import in_pandas
 from .data.columns import plain
-from .messages import extra
-from .options import Names
 from .tree import learn
 
 extra("sklearn", "sklearn")
@@ -20,30 +21,28 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin  # noqa:
 from sklearn.utils import validation  # noqa: E402
 from sklearn.utils.multiclass import check_classification_targets  # noqa: E402
 
+OPTIONS = {name: keyword for name, keyword in TREE_OPTIONS.items() if name not in ("task", "weights")}
+PARAMETERS = Signature(  # scikit-learn finds an estimator's options in its signature.
+    [Parameter("self", Parameter.POSITIONAL_OR_KEYWORD)]
+    + [Parameter(name, Parameter.KEYWORD_ONLY, default=keyword.default) for name, keyword in OPTIONS.items()]
+)
+
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]
-    def __init__(
-        self,
-        *,
-        algorithm: str = "auto",
-        criterion: str | None = None,
-        features: Names = None,
-        ignore: Names = None,
-        categorical: Names = None,
-        missing: str | None = None,
-        prune: bool | None = None,
-        max_depth: int | None = None,
-        min_samples_leaf: float | None = None,
-        min_samples_split: float | None = None,
-        min_gain: float | None = None,
-        min_cv: float | None = None,
-        splitter: str = "best",
-        leaves: str = "constant",
-        random_state: int | None = None,
-    ) -> None:
-        for name, value in dict(locals()).items():
-            if name != "self":
-                setattr(self, name, value)
+    def __init__(self, **options: Any) -> None:
+        self.__dict__.update(PARAMETERS.bind(self, **options).kwargs)
+        self._fill_in_defaults()
+
+    __init__.__signature__ = PARAMETERS  # type: ignore[attr-defined]
+
+    def _fill_in_defaults(self) -> None:
+        for name, keyword in OPTIONS.items():
+            self.__dict__.setdefault(name, keyword.default)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle has only the options of the release that made it."""
+        super().__setstate__(state)
+        self._fill_in_defaults()
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

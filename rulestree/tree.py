@@ -2,99 +2,68 @@
 
 from __future__ import annotations
 
-import gc
-from collections.abc import Hashable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Hashable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NoReturn
 
+import numpy as np
 import pandas as pd
 
-from . import options
+from .core.arguments import Names, checked, takes
+from .core.keywords import TREE_OPTIONS
+from .core.messages import announce, warn
+from .core.options import settle
 from .data.columns import plain_name
 from .data.conditions import quoted
 from .data.prepare import prepare
 from .data.table import Table
-from .export import pictures, saved, svg
-from .export.outline import outline
-from .learner.fit import fit
-from .messages import warn
+from .formats import pictures, saved, svg
+from .formats.outline import outline
 from .model.importance import importances
 from .model.nested import from_nested, to_nested
-from .model.nodes import Model
-from .options import Names
+from .model.tree import Model
 from .predicting import Predicting, Row
 from .ruleset import RuleSet
-from .working.whole import Working
+from .teaching.working import Working
+from .trees.learner import fit
 
 NOTEBOOK_NODES = 60  # A notebook shows a bigger tree folded.
 
 
-def learn(
-    df: pd.DataFrame,
-    target: Hashable,
-    *,
-    algorithm: str = "auto",
-    criterion: str | None = None,
-    task: str = "auto",
-    features: Names = None,
-    ignore: Names = None,
-    categorical: Names = None,
-    weights: Any = None,
-    missing: str | None = None,
-    prune: bool | None = None,
-    max_depth: int | None = None,
-    min_samples_leaf: float | None = None,
-    min_samples_split: float | None = None,
-    min_gain: float | None = None,
-    min_cv: float | None = None,
-    splitter: str = "best",
-    leaves: str = "constant",
-    random_state: int | None = None,
-) -> Tree:
-    """Learn a decision tree that predicts the column `target` from the others. Any option overrides the preset.
+@takes(TREE_OPTIONS)
+def learn(df: pd.DataFrame, target: Hashable, **options: Any) -> Tree:
+    """Learn a decision tree that predicts one column from the others.
 
-    algorithm: "id3", "c4.5", "c4.5+" (C4.5 with a charge on many-valued columns), "cart", or "auto", which is
-        "id3" up to 50 rows and "c4.5+" above.
-    criterion: "gain", "gain_ratio", "gini" or "chi_square"; for regression, "sd" or "variance".
-    task: "classification", "regression", or "auto" to tell from the target.
-    features, ignore: the columns to use, or to leave out. Without `features`, identifiers are set aside.
-    categorical: columns of numbers or dates to split by value, not at a threshold.
-    weights: a column name, or one number for each row. A weight of 3 is that row three times.
-    missing: "branch" gives missing values a branch; "fractional" shares them out as C4.5 does.
-    prune: whether to cut back splits that are not expected to hold on new rows.
-    max_depth: the most tests on a path.
-    min_samples_leaf, min_samples_split: the fewest rows in any branch, and in a node that is split.
-    min_gain: the least gain (or fall in Gini, sd or variance; or chi-square) that a split must bring.
-    min_cv: in regression, a node whose sd / |mean| is below this is a leaf.
-    splitter: "best", "random" (drawn thresholds; see `random_state`) or "diagonal" (also tests like a + 2*b <= 3).
-    leaves: "constant", or "linear" for a linear or logistic model of the numeric columns in each leaf.
+    Parameters
+    ----------
+    df : DataFrame
+        Taken as it is: text, numbers, dates and missing values.
+    target : column name
+        The classes or amounts to predict.
+    **options
+
+    Returns
+    -------
+    Tree
+
+    Examples
+    --------
+    >>> from rulestree import learn, load_dataset
+    >>> learn(load_dataset("weather"), "Play", max_depth=1)
+    {'Outlook': {'Overcast': 'yes', 'Rainy': 'no', 'Sunny': 'yes'}}
     """
-    asked = options.given(locals())
-    table, settled = prepare(df, target, asked)
-    with _collector_paused():
-        tree = Tree(fit(table, settled), table)
+    table = prepare(df, target, options)
+    announce(table.notices)
+    settled = settle(options, table.task, table.total)
+    tree = Tree(fit(table, settled), table)
     root = tree._model.nodes[0]
-    bare = (
-        not root.conditions and not root.outcome.formula and root.outcome.error and (table.sizes + table.gaps > 1).any()
-    )
-    if bare and asked["algorithm"] == "auto" and settled.preset.release8 and max_depth != 0:
+    bare = not root.conditions and not root.outcome.formula and root.outcome.error
+    could_split = (table.sizes + table.has_missing > 1).any() and settled.max_depth != 0
+    if bare and could_split and options.get("algorithm", "auto") == "auto" and settled.algorithm != "id3":
         warn(
             f"No split of {target!r} is expected to hold on new rows, so the tree is one leaf. For the full tree, "
             'pass algorithm="id3"'
         )
     return tree
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A big tree is many small objects with no cycles: Python's search for cycles would take a fifth of the time."""
-    running = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if running:
-            gc.enable()
 
 
 class ReadOnlyDict(dict[Any, Any]):
@@ -109,7 +78,17 @@ class ReadOnlyDict(dict[Any, Any]):
 
 
 class Tree(ReadOnlyDict, Predicting):
-    """A decision tree. It is the nested dict of the tutorials, read-only, with the model behind it."""
+    """A decision tree. It is the nested dict of the tutorials, read-only, with the model behind it.
+
+    Examples
+    --------
+    >>> from rulestree import learn, load_dataset
+    >>> tree = learn(load_dataset("weather"), "Play")
+    >>> tree["Outlook"]["Overcast"], tree.n_leaves
+    ('yes', 5)
+    >>> tree.predict({"Outlook": "Sunny", "Temp": 20, "Windy": "t"})
+    'no'
+    """
 
     _model: Model
 
@@ -129,9 +108,7 @@ class Tree(ReadOnlyDict, Predicting):
         """
         names = [categorical] if isinstance(categorical, str) or not isinstance(categorical, Iterable) else categorical
         return cls(
-            from_nested(
-                nested, target, [plain_name(name) for name in names if name is not None], options.checked("task", task)
-            )
+            from_nested(nested, target, [plain_name(name) for name in names if name is not None], checked("task", task))
         )
 
     def to_dict(self) -> dict[Any, Any]:
@@ -152,6 +129,23 @@ class Tree(ReadOnlyDict, Predicting):
     def rules(self) -> RuleSet:
         """An IF-THEN rule for each leaf. For a shorter list, see `learn_rules`."""
         return RuleSet(self._rules)
+
+    def recount(self, df: pd.DataFrame, *, weights: Any = None) -> Tree:
+        """The same tests and answers, with the counts of another table."""
+        return Tree(self._recounted(self._model, df, weights))
+
+    def prune(self, validation: pd.DataFrame) -> Tree:
+        """A new tree, in which each subtree that does no better than a leaf on these rows is a leaf.
+
+        This is reduced-error pruning: Quinlan, Simplifying decision trees (1987).
+        """
+        counted = self._recounted(self._model, validation, None)
+        origin, outcomes = counted.origin, counted.outcomes
+        answers = np.array([origin.number(outcome.value) for outcome in outcomes])
+        as_leaf = origin.loss.errors(np.array([outcome.summary for outcome in outcomes]), answers)
+        stopping = np.array([outcome.error for outcome in outcomes])
+        is_split = [bool(node.conditions) for node in counted.nodes]
+        return Tree(self._model.pruned(np.where(is_split, as_leaf, stopping), stopping)[0])
 
     def importances(self) -> pd.Series:
         """Each column's share of the impurity that the tree's splits remove, largest first."""
@@ -218,7 +212,7 @@ class Tree(ReadOnlyDict, Predicting):
 
 
 def _depth(max_depth: int | None) -> int | None:
-    return None if max_depth is None else int(options.checked("max_depth", max_depth))
+    return None if max_depth is None else int(checked("max_depth", max_depth))
 
 
 def restore(text: str) -> Tree:

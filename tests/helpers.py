@@ -1,6 +1,7 @@
 """Reference material, generated tables, and small tools that the tests share."""
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -139,3 +140,7 @@ def check_figure(name, figure, written):
 def awkward_table():
     """Every awkward text as a value and as a class, under awkward names."""
     return pd.DataFrame({'<i>len</i> "cm" | $_%': AWKWARD, "=y'": AWKWARD[::-1]}), "=y'"
+
+
+def needs(program):
+    return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")

@@ -1,24 +1,44 @@
 """The order of docs/architecture.md: a module imports only from its own part or from those listed before it."""
 
 import ast
+from importlib.util import resolve_name
 
+import pytest
 from helpers import ROOT
 
 LAYERS = [
-    *("messages", "arrays", "measures", "criteria", "options", "data", "model", "search", "learner", "rules"),
-    *("export", "working", "predicting", "ruleset", "tree", "checking", "loading", "evaluation", "reports"),
-    *("reading", "sklearn", "cli", "__main__"),
+    *("textbook", "core", "data", "model", "splits", "trees", "rules", "evaluation", "formats", "teaching"),
+    *("predicting", "ruleset", "tree", "checking", "loading", "evaluating", "reports", "files"),
+    *("sklearn", "cli", "__main__"),
 ]
 
 
+def parts_imported(source, package):
+    """The parts of rulestree that a module of this package imports, in any form."""
+    for node in ast.walk(ast.parse(source)):
+        names = []
+        if isinstance(node, ast.Import):
+            names = [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            base = resolve_name("." * node.level + (node.module or ""), package)
+            names = [f"{base}.{alias.name}" for alias in node.names]
+        for top, *rest in (name.split(".") for name in names):
+            if top == "rulestree" and rest != ["__version__"]:
+                yield rest[0] if rest and rest[0] in LAYERS else "__main__"  # The top level has everything.
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["from ..cli import console", "from .. import cli", "import rulestree.cli.console", "from rulestree import cli"],
+)
+def test_every_form_of_import_is_seen(line):
+    assert list(parts_imported(line, "rulestree.core")) == ["cli"]
+
+
 def test_imports_point_one_way():
-    package = ROOT / "rulestree"
     edges = set()
-    for path in set(package.rglob("*.py")) - {package / "__init__.py"}:
-        parts = path.relative_to(package).with_suffix("").parts
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.level == len(parts):
-                names = [node.module.split(".")[0]] if node.module else [alias.name for alias in node.names]
-                edges |= {(parts[0], name) for name in names if name != "__version__"}
+    for path in set(ROOT.glob("rulestree/**/*.py")) - {ROOT / "rulestree/__init__.py"}:
+        parts = path.relative_to(ROOT).with_suffix("").parts
+        edges |= {(parts[1], used) for used in parts_imported(path.read_text(encoding="utf-8"), ".".join(parts[:-1]))}
     assert len(edges) > 50
     assert {(user, used) for user, used in edges if LAYERS.index(used) > LAYERS.index(user)} == set()

@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple, TypeAlias
 
-from ..working.formulas import AFTER, FALL
+from ..core.measures import GAINS, IMPURITIES, WEIGHTED
 
 NODE = -1
 Key: TypeAlias = tuple[str, int | None]  # A measure, and a branch's number, NODE, or None for the split as a whole.
@@ -25,7 +25,7 @@ class Case(NamedTuple):
         return group[0] if self.regression else sum(group)
 
 
-class Way(NamedTuple):
+class Habits(NamedTuple):
     base: float = 2
     unweighted: bool = False
     sample: bool = False
@@ -35,17 +35,17 @@ class Way(NamedTuple):
 
 
 class Arithmetic:
-    def __init__(self, case: Case, way: Way | None = None, own: Mapping[Key, float] | None = None) -> None:
+    def __init__(self, case: Case, habits: Habits | None = None, own: Mapping[Key, float] | None = None) -> None:
         """`own` holds figures to be used in place of the true ones, wherever they are needed."""
-        self.case, self.way, self.own = case, way or Way(), own or {}
+        self.case, self.habits, self.own = case, habits or Habits(), own or {}
         self.used: list[Key] = []
         self.terms: list[float] = []  # Of the last sum.
 
     def trim(self, value: float, stage: int) -> float:
-        if self.way.decimals is None or stage > self.way.stage or not math.isfinite(value):
+        if self.habits.decimals is None or stage > self.habits.stage or not math.isfinite(value):
             return value
-        scale = 10.0**self.way.decimals
-        return math.copysign(math.floor(abs(value) * scale + (1e-9 if self.way.cut else 0.5 + 1e-9)) / scale, value)
+        scale = 10.0**self.habits.decimals
+        return math.copysign(math.floor(abs(value) * scale + (1e-9 if self.habits.cut else 0.5 + 1e-9)) / scale, value)
 
     def total(self, terms: list[float]) -> float:
         self.terms = [self.trim(term, 1) for term in terms]
@@ -57,34 +57,33 @@ class Arithmetic:
             return self.own[measure, branch]
         return self.trim(self.figure(measure, branch), 0)
 
-    def entropy(self, counts: Group) -> float:
-        shares = [self.trim(count / sum(counts), 2) for count in counts if count > 0]
-        return self.total([-p * self.trim(math.log(p, self.way.base), 2) for p in shares if p > 0])
+    def log(self, share: float) -> float:
+        return self.trim(math.log(share, self.habits.base), 2)
 
     def impurity(self, measure: str, group: Group) -> float:
-        if measure == "entropy":
-            return self.entropy(group)
-        if measure in ("gini", "purity"):
-            purity = self.total([self.trim(count / sum(group), 2) ** 2 for count in group])
-            return purity if measure == "purity" else 1 - purity
+        if measure == "purity":
+            return 1 - self.impurity("gini", group)
+        if not IMPURITIES[measure].regression:
+            return IMPURITIES[measure].by_hand([self.trim(count / sum(group), 2) for count in group], self)
         n, total, squares = group
-        variance = max(0, squares - total * total / n) / (n - self.way.sample) if n > self.way.sample else 0
-        return math.sqrt(variance) if measure == "sd" else variance
+        divisor = n - 1 if self.habits.sample else n
+        return IMPURITIES[measure].by_hand([max(0, squares - total * total / n) / divisor if divisor > 0 else 0], self)
 
     def figure(self, measure: str, branch: int | None = None) -> float:
         case = self.case
         if branch is not None:
             return self.impurity(measure, case.node if branch == NODE else case.branches[branch])
         sizes = [case.size(group) for group in case.branches]
-        if measure in AFTER or measure == "purity":
-            weights = [1 / len(sizes) if self.way.unweighted else self.trim(size / sum(sizes), 2) for size in sizes]
-            return self.total([weight * self.step(AFTER.get(measure, measure), i) for i, weight in enumerate(weights)])
-        if measure in FALL:
-            fall = self.step(AFTER[FALL[measure]], NODE) - self.step(FALL[measure])
+        if measure in WEIGHTED or measure == "purity":
+            weights = [1 / len(sizes) if self.habits.unweighted else self.trim(size / sum(sizes), 2) for size in sizes]
+            own = WEIGHTED[measure].own.key if measure in WEIGHTED else measure
+            return self.total([weight * self.step(own, i) for i, weight in enumerate(weights)])
+        if measure in GAINS:
+            fall = self.step(GAINS[measure].own.key, NODE) - self.step(GAINS[measure].weighted.key)
             self.terms = []
             return fall * sum(sizes) / (sum(sizes) + case.left_out)
         if measure == "split_info":
-            return self.entropy((*sizes, case.left_out))
+            return self.impurity("entropy", (*sizes, case.left_out))
         if measure == "gain_ratio":
             ratio = self.step("gain") / (self.step("split_info") or math.inf)
             self.terms = []
@@ -98,6 +97,6 @@ class Arithmetic:
             for seen, total in zip(group, totals):
                 due = self.trim(size / classes if form == "sqrt_uniform" else size * total / sum(sizes), 2)
                 if total and due:
-                    term = max(0, abs(seen - due) - 0.5 * (form == "yates")) ** 2 / due
+                    term = max(0, abs(seen - due) - (0.5 if form == "yates" else 0)) ** 2 / due
                     terms.append(math.sqrt(term) if form.startswith("sqrt") else term)
         return self.total(terms)

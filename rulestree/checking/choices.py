@@ -6,18 +6,19 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from ..arrays import TOLERANCE
+from ..core.arrays import TOLERANCE
+from ..core.measures import GAINS, IMPURITIES, WEIGHTED
+from ..core.messages import fixed, listed
 from ..data.conditions import quoted
-from ..messages import fixed, listed
-from ..working.decision import decision
-from ..working.formulas import HEADINGS
-from ..working.node import Split
-from ..working.sheet import Sheet
+from ..teaching.decision import decision
+from ..teaching.grid import Layout
+from ..teaching.node import Split
+from ..teaching.notation import HEADINGS
 from .findings import Finding
 from .judge import Judge
 
-SCORES = ("gain_ratio", "gain", "remainder", "gini_reduction", "gini", "chi_square", "sdr", "variance_reduction")
-LOWEST_WINS = ("remainder", "gini")
+SCORES = ["gain_ratio", *(one.key for i in IMPURITIES.values() for one in (i.gain, i.weighted) if not i.regression)]
+SCORES += ["chi_square", *(key for key, impurity in GAINS.items() if impurity.regression)]
 
 
 def judge_choices(judge: Judge, best: Hashable) -> None:
@@ -39,9 +40,9 @@ def _judge_split(judge: Judge, name: Hashable) -> None:
     options = meanings.options_for(judge.findings[figures[-1]].measure) if figures else {}
     theirs, ordered = meanings.split(name, **options), name in meanings.thresholds
     best = meanings.best_split(name, **options, **({} if ordered else {"algorithm": "cart"}))
-    place = meanings.variant(name, **options)[0]
-    gain, what = place.options.scorer.figures[2], "threshold" if ordered else "grouping"
-    worse = theirs.figures[gain] < best.figures[gain] - TOLERANCE * place.batch.unit[0]
+    record = meanings.variant(name, **options)[0]
+    gain, what = record.options.scorer.gain, "threshold" if ordered else "grouping"
+    worse = theirs.figures[gain] < best.figures[gain] - TOLERANCE * record.batch.unit[0]
     if worse:
         scores = f"{fixed(best.figures[gain], 3)}, against {fixed(theirs.figures[gain], 3)} at {_named(theirs)}"
         remark = f"A better {what} is {_named(best)}: {HEADINGS[gain].lower()} {scores}."
@@ -68,12 +69,12 @@ def _own_score(judge: Judge) -> str | None:
 def _winners(judge: Judge, measure: str) -> tuple[list[Hashable], Hashable]:
     """The best columns by a measure; and the best if the student's own figures stand in for the true ones."""
     options = {"criterion": measure} if measure == "gain_ratio" else judge.meanings.options_for(measure)
-    place, sign = judge.place.under(**options), -1 if measure in LOWEST_WINS else 1
-    scores = {split.column.name: split.figures[measure] for split in place.splits.values()}
+    record, sign = judge.record.under(**options), -1 if measure in WEIGHTED else 1
+    scores = {split.column.name: split.figures[measure] for split in record.splits.values()}
     for name, own in judge.earlier.items():
         if (measure, None) in own and name in scores:
             scores[name] = own[measure, None].value
-    return place.winners, max(scores, key=lambda name: sign * scores[name], default=None)
+    return record.winners, max(scores, key=lambda name: sign * scores[name], default=None)
 
 
 def _say_who_wins(judge: Judge) -> None:
@@ -90,9 +91,9 @@ def _say_who_wins(judge: Judge) -> None:
 
 
 def _judge_best(judge: Judge, name: Hashable) -> Finding:
-    place, asked, measure = judge.place, judge.meanings.study.asked, _own_score(judge)
-    table, column = judge.meanings.study.table_with(name)
-    name, tied, ours = table.columns[column].name, place.winners, decision(Sheet(place))
+    record, asked, measure = judge.record, judge.meanings.problem.asked, _own_score(judge)
+    table, column = judge.meanings.problem.table_with(name)
+    name, tied, ours = table.columns[column].name, record.winners, decision(Layout(record))
 
     def found(message: str, cause: str | None = None) -> Finding:
         verdict = "wrong" if cause else "right"
@@ -103,14 +104,14 @@ def _judge_best(judge: Judge, name: Hashable) -> Finding:
         right = found(f"{quoted(name)} is right.")
         return right.adding(f"It ties with {others}, so any of them is accepted.") if others else right
     true, theirs = _winners(judge, measure) if measure else ([], None)
-    if measure == "gain_ratio" and not place.options.preset.release8:
-        true += place.under(algorithm="c4.5", criterion="gain_ratio", min_samples_leaf=1).winners
+    if measure == "gain_ratio" and not record.options.preset.needs_gain:
+        true += record.under(algorithm="c4.5", criterion="gain_ratio", min_samples_leaf=1).winners
     if measure and name in true and asked.get("criterion", measure) == measure:
         by = HEADINGS[measure].lower()
         return found(f"{quoted(name)} is accepted: it is best by {by}, as some courses choose. Here, {ours}")
-    gain = place.options.scorer.figures[2]
-    highest = place.splits[place.tied[0]].figures[gain] if tied else np.inf
-    if name in place.table.set_aside and judge.meanings.best_split(name).figures[gain] >= highest:
+    gain = record.options.scorer.gain
+    highest = record.splits[record.tied[0]].figures[gain] if tied else np.inf
+    if name in record.table.set_aside and judge.meanings.best_split(name).figures[gain] >= highest:
         return found(
             f"{quoted(name)} is accepted: it scores highest, but only names the rows, so it is set aside. {ours}"
         )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
-from ..working.formulas import IMPURITIES
+from ..core.measures import IMPURITIES
 from .claims import NO_BRANCH, Claim, Given
 
 

@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
+from ..core.measures import GAINS, IMPURITIES
+from ..core.messages import amount, chain, fixed, fraction, listed
 from ..data.conditions import name_of, quoted
-from ..messages import amount, fixed, listed
-from ..working.formulas import FALL, HEADINGS, IMPURITIES, MEASURES, Board, chain, fraction
-from ..working.node import Split
-from .arithmetic import Arithmetic, Key, Way
+from ..teaching.node import Split
+from ..teaching.notation import HEADINGS, Notation
+from .arithmetic import Arithmetic, Habits, Key
 from .claims import COUNTS, NO_BRANCH, Claim, Given
 from .findings import Finding, opening
 from .meanings import CRITERION_OF, MOST_VALUES, Meanings, Reading, case_of
 from .slips import Slip, miscounts, plain_slips, roundings, unlikely_by_luck
 
-ORDER = [*COUNTS, *IMPURITIES, "remainder", *FALL, "split_info", "gain_ratio", "chi_square"]  # As they are worked out.
+ORDER = [*COUNTS, *IMPURITIES, "remainder", *GAINS, "split_info", "gain_ratio", "chi_square"]  # As they are worked out.
 
 
 class Earlier(NamedTuple):
@@ -26,7 +27,7 @@ class Earlier(NamedTuple):
 
 class Judge:
     def __init__(self, meanings: Meanings, claims: list[Claim]) -> None:
-        self.meanings, self.place = meanings, meanings.place
+        self.meanings, self.record = meanings, meanings.record
         self.findings: list[Finding] = []
         self.earlier: dict[Hashable, dict[Key, Earlier]] = {}  # The student's figures by column; None is the node.
         for claim in claims:
@@ -42,29 +43,29 @@ class Judge:
 
     def _plain(self, claim: Claim) -> Claim:
         """Under "Entropy", a figure for a whole column is its remainder, or the node's entropy written again."""
-        criterion, task = CRITERION_OF.get(claim.measure), self.place.options.task
+        criterion, task = CRITERION_OF.get(claim.measure), self.record.options.task
         if criterion and (criterion in ("sd", "variance")) != (task == "regression"):
             raise ValueError(f"There is no {claim.measure} in {task}; pass task= if the target was misread")
         if claim.measure != "entropy" or claim.column is None or claim.branch is not NO_BRANCH:
             return claim
-        if claim.given.is_near(float(MEASURES["entropy"](self.place.counts))):
+        if claim.given.is_near(float(IMPURITIES["entropy"].formula(self.record.counts))):
             return claim._replace(column=None)
         return claim._replace(measure="remainder")
 
     def _count(self, claim: Claim) -> Finding:
         given, (split, branch) = claim.given, self.meanings.locate(claim)
-        size, counts = self.place.options.scorer.size, split.table[:, branch] if split else self.place.counts
+        size, counts = self.record.options.scorer.size, split.table[:, branch] if split else self.record.counts
         whole, rows = float(size(split.table.sum(axis=1) if split else counts)), float(size(counts))
         name, exact, text = claim.measure.capitalize(), rows, amount(rows)
         if claim.measure == "weight":
             exact, text = rows / whole, fraction(rows, whole)
         elif claim.measure == "count":
-            exact = float(counts[self.place.origin.target.codes[claim.label] - 1])
+            exact = float(counts[self.record.origin.target.codes[claim.label] - 1])
             name, text = f"Count of {quoted(claim.label)}", amount(exact)
         elif claim.measure == "mean":
-            if not self.place.origin.regression:
+            if not self.record.origin.regression:
                 raise ValueError("There is no mean in classification; pass task= if the target was misread")
-            exact = self.place.mean(counts)
+            exact = self.record.mean(counts)
             text = fixed(exact, max(3, given.decimals))
         title = f"{name} at {split.conditions[branch or 0]}" if split else name
         verdict = "right" if given.is_rounded(exact) else "rounding" if given.is_near(exact) else "wrong"
@@ -75,11 +76,11 @@ class Judge:
         given, (split, branch) = claim.given, self.meanings.locate(claim)
         usual, *others = self.meanings.readings(claim, split, branch)
         if split is None:
-            title = IMPURITIES[claim.measure]
+            title = IMPURITIES[claim.measure].own.heading
         elif branch is None:
             title = f"{HEADINGS[claim.measure]}({name_of(split.column)})"
         else:
-            title = f"{IMPURITIES[claim.measure]}({split.conditions[branch]})"
+            title = f"{IMPURITIES[claim.measure].own.heading}({split.conditions[branch]})"
         digits = max(3, given.decimals)
         exact = fixed(usual.value, digits)
 
@@ -109,31 +110,35 @@ class Judge:
         def sources(work: Arithmetic, verdict: str) -> list[Earlier]:
             return [earlier[part] for part in dict.fromkeys(work.used) if verdicts[part] == verdict]
 
-        for work in (Arithmetic(case, way, figures) for figures in (sound, {}) for way in (Way(), *roundings(given))):
+        for work in (
+            Arithmetic(case, habits, figures) for figures in (sound, {}) for habits in (Habits(), *roundings(given))
+        ):
             if given.is_written(work.figure(*key)):
                 return "rounding", None, self._rounding_story(given, usual.value, work, sources(work, "rounding"))
         if given.is_near(usual.value):
             return "rounding", None, "It is off only in the last place."
-        for work in (Arithmetic(case, way, own) for way in (Way(), *roundings(given))):
-            fits = given.is_near if work.way == Way() else given.is_rounded
+        for work in (Arithmetic(case, habits, own) for habits in (Habits(), *roundings(given))):
+            fits = given.is_near if work.habits == Habits() else given.is_rounded
             if fits(work.figure(*key)) and (blamed := [one.title for one in sources(work, "wrong")]):
                 return "wrong", "carried", f"This step is sound, but it carries the slip in your {listed(blamed)}."
         if slip := next(self._slips(claim, split, usual, others, sound), None):
             return "wrong", slip.cause, slip.advice
 
-        board = Board(max(3, given.decimals), self.place.origin.class_order)
+        notation = Notation(max(3, given.decimals), self.record.origin.class_order)
         if split and key[1] is None:
-            steps = [FALL[claim.measure], claim.measure] if claim.measure in FALL else [claim.measure]
-            working = "; ".join(f"{HEADINGS[step]} = {board.figure(step, split)}" for step in steps)
+            steps = [GAINS[claim.measure].weighted.key, claim.measure] if claim.measure in GAINS else [claim.measure]
+            working = "; ".join(f"{HEADINGS[step]} = {notation.figure(step, split)}" for step in steps)
         else:
-            working = board.impurity(claim.measure, split.table[:, key[1]] if split else self.place.counts)
+            working = notation.impurity(
+                IMPURITIES[claim.measure], split.table[:, key[1]] if split else self.record.counts
+            )
         return "wrong", "unknown", f"The working: {working}."
 
     def _slips(
         self, claim: Claim, split: Split | None, usual: Reading, others: list[Reading], own: dict[Key, float]
     ) -> Iterator[Slip]:
         """Those that give the student's number, the plainest first."""
-        given, root = claim.given, case_of(self.meanings.study.root) if self.place.path else None
+        given, root = claim.given, case_of(self.meanings.problem.root) if self.record.path else None
         plain = list(plain_slips(usual.key, usual.case, root, given, own))
         yield from (slip for slip in plain if given.is_rounded(slip.value))
         yield from (slip for slip in plain if slip.cause != "swapped_digits" and given.is_written(slip.value))
@@ -151,8 +156,8 @@ class Judge:
                 yield Slip("other_column", value, f"Yours is the figure for {condition}.")
             return
         options = self.meanings.options_for(claim.measure)
-        for missing in [self.place.options.missing, *(["fractional"] if split.column.gaps else [])]:
-            for column in self.place.table.features[:MOST_VALUES]:
+        for missing in [self.record.options.missing, *(["fractional"] if split.column.has_missing else [])]:
+            for column in self.record.table.features[:MOST_VALUES]:
                 other = self.meanings.split(column.name, **options, missing=missing)
                 if column.name != claim.column and len(other.conditions) > 1:
                     advice = f"Yours is the figure for {name_of(column)}."
@@ -160,8 +165,8 @@ class Judge:
 
     def _other_thresholds(self, claim: Claim, split: Split, usual: Reading) -> Iterator[Slip]:
         if split.threshold is not None and usual.key[1] is None:
-            place, column = self.meanings.variant(claim.column)
-            found, show = place.thresholds(column), split.column.show
+            record, column = self.meanings.variant(claim.column)
+            found, show = record.thresholds(column), split.column.show
             for cut, value in zip(found.cuts, found.figures[claim.measure].tolist()):
                 advice = f"Yours is the figure at the threshold {show(cut)}, not at {show(split.threshold)}."
                 yield Slip("other_threshold", value, advice)
@@ -172,11 +177,11 @@ class Judge:
                 self.remark(source.finding, "This carries into the rest.")
         if sources:
             return f"The rounding in your {listed([source.title for source in sources])} carries into this."
-        way, start = work.way, f"{given.text} is {fixed(exact, max(3, given.decimals))}"
-        if way.decimals is None:
+        habits, start = work.habits, f"{given.text} is {fixed(exact, max(3, given.decimals))}"
+        if habits.decimals is None:
             return "It follows from your own rounded figures." if work.used else f"{start} cut off, not rounded."
-        how = "cut off" if way.cut else "rounded"
-        if way.stage and len(work.terms) > 1 and given.is_rounded(sum(work.terms)):
-            terms = [fixed(term, way.decimals) for term in sorted(work.terms, reverse=True)]
+        how = "cut off" if habits.cut else "rounded"
+        if habits.stage and len(work.terms) > 1 and given.is_rounded(sum(work.terms)):
+            terms = [fixed(term, habits.decimals) for term in sorted(work.terms, reverse=True)]
             return f"{start} with its terms {how} ({chain(terms)})."
-        return f"{start} with the figures on the way {how} to {way.decimals} decimals."
+        return f"{start} with the figures on the way {how} to {habits.decimals} decimals."

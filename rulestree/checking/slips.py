@@ -7,9 +7,10 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..messages import amount, fixed
-from ..working.formulas import AFTER, FALL, HEADINGS, chain, fraction
-from .arithmetic import NODE, Arithmetic, Case, Group, Key, Way
+from ..core.measures import GAINS
+from ..core.messages import amount, chain, fixed, fraction
+from ..teaching.notation import HEADINGS
+from .arithmetic import NODE, Arithmetic, Case, Group, Habits, Key
 from .claims import Given
 
 LUCK = 0.06  # A family of guesses is not offered if it would fit more than this share of all numbers.
@@ -21,33 +22,34 @@ class Slip(NamedTuple):
     advice: str
 
 
-def roundings(given: Given) -> Iterator[Way]:
+def roundings(given: Given) -> Iterator[Habits]:
     """Ways to round on the way: the mildest first."""
     for decimals, stage, cut in itertools.product(range(min(given.decimals, 4), 1, -1), range(3), (False, True)):
-        yield Way(decimals=decimals, cut=cut, stage=stage)
+        yield Habits(decimals=decimals, cut=cut, stage=stage)
 
 
 def plain_slips(key: Key, case: Case, root: Case | None, given: Given, own: dict[Key, float]) -> Iterator[Slip]:
     """`root` is the whole table, where the node is not."""
     measure, branch = key
 
-    def value(way: Way, figures: dict[Key, float] = own) -> float:
-        return Arithmetic(case, way, figures).figure(*key)
+    def value(habits: Habits, figures: dict[Key, float] = own) -> float:
+        return Arithmetic(case, habits, figures).figure(*key)
 
-    exact = value(Way(), {})
+    exact = value(Habits(), {})
     yield Slip(
         "natural_log",
-        value(Way(base=math.e), {}),
+        value(Habits(base=math.e), {}),
         "Yours is what the natural logarithm gives: use log2, which is ln / ln 2.",
     )
-    yield Slip("log10", value(Way(base=10), {}), "Yours is what log10 gives: use log2, which is log10 / log10 2.")
+    yield Slip("log10", value(Habits(base=10), {}), "Yours is what log10 gives: use log2, which is log10 / log10 2.")
     advice = "A sign is lost or reversed: this figure is never negative, and each -p log2 p is positive."
     yield Slip("sign", -exact, advice)
-    if branch is None and measure in FALL:
+    if branch is None and measure in GAINS:
         before, after = (
-            Arithmetic(case, own=own).step(*part) for part in ((AFTER[FALL[measure]], NODE), (FALL[measure], None))
+            Arithmetic(case, own=own).step(*part)
+            for part in ((GAINS[measure].own.key, NODE), (GAINS[measure].weighted.key, None))
         )
-        name = HEADINGS[FALL[measure]]
+        name = HEADINGS[GAINS[measure].weighted.key]
         yield Slip(
             "remainder_as_gain",
             after,
@@ -61,7 +63,7 @@ def plain_slips(key: Key, case: Case, root: Case | None, given: Given, own: dict
     for figures in (own, {}):
         yield Slip(
             "unweighted_mean",
-            value(Way(unweighted=True), figures),
+            value(Habits(unweighted=True), figures),
             f"Yours is what an unweighted mean of the branches gives: weigh them {weights}.",
         )
     if root and branch in (None, NODE):
@@ -70,8 +72,8 @@ def plain_slips(key: Key, case: Case, root: Case | None, given: Given, own: dict
             if branch == NODE
             else "entropy"
             if measure == "gain_ratio"
-            else AFTER[FALL[measure]]
-            if measure in FALL
+            else GAINS[measure].own.key
+            if measure in GAINS
             else None
         )
         if kind:
@@ -81,12 +83,12 @@ def plain_slips(key: Key, case: Case, root: Case | None, given: Given, own: dict
             )
             for start in (whole, round(whole, given.decimals)):
                 yield Slip(
-                    "root_entropy", start if branch == NODE else value(Way(), own | {(kind, NODE): start}), advice
+                    "root_entropy", start if branch == NODE else value(Habits(), own | {(kind, NODE): start}), advice
                 )
     if case.regression:
         yield Slip(
             "sample_sd",
-            value(Way(sample=True), {}),
+            value(Habits(sample=True), {}),
             "Yours divides by n - 1, as pandas' std() does: divide by n (ddof=0).",
         )
     digits = fixed(exact, given.decimals)

@@ -6,6 +6,7 @@ import argparse
 from typing import Any, NoReturn
 
 from .. import __version__
+from ..core.keywords import KEYWORDS, RULE_OPTIONS, TREE_OPTIONS
 
 EXAMPLES = {
     "learn": ("learn a tree, and print it and its rules", "learn weather.csv --target Play --save model.json"),
@@ -29,27 +30,19 @@ FORMATS = {
     "check": TABLES,
     "evaluate": TABLES,
 }
-COLUMNS: dict[str, Any] = {"action": "extend", "nargs": "+", "metavar": "COLUMN"}
-FOR_ANY_MODEL: dict[str, dict[str, Any]] = {
-    "criterion": {"help": "gain, gain_ratio, gini, chi_square; for regression, sd or variance"},
-    "task": {"help": "classification or regression (default: told from the target)"},
-    "features": {**COLUMNS, "help": "use only these columns"},
-    "ignore": {**COLUMNS, "help": "leave these columns out"},
-    "categorical": {**COLUMNS, "help": "split these by value, and take them as they are written"},
-    "weights": {"metavar": "COLUMN", "help": "how many times each row counts"},
-    "max_depth": {"type": int, "metavar": "N", "help": "the most tests on a path"},
-    "min_samples_leaf": {"type": int, "metavar": "N", "help": "the fewest rows in a branch"},
-}
-FOR_TREES: dict[str, dict[str, Any]] = {
-    "algorithm": {"help": "auto, id3, c4.5, c4.5+ or cart"},
-    "missing": {"help": "branch or fractional"},
-    "prune": {"action": argparse.BooleanOptionalAction, "help": "override the algorithm's pruning"},
-    "min_samples_split": {"type": int, "metavar": "N", "help": "the fewest rows in a node that is split"},
-    "min_gain": {"type": float, "metavar": "X", "help": "the least gain of a split"},
-    "min_cv": {"type": float, "metavar": "X", "help": "in regression, stop where sd / mean is below this"},
-    "splitter": {"help": "best, random or diagonal"},
-    "leaves": {"help": "constant or linear"},
-    "random_state": {"type": int, "metavar": "N", "help": "the seed of random splits"},
+
+
+def number(text: str) -> float:
+    return int(text) if text.isdigit() else float(text)
+
+
+FLAGS: dict[str, dict[str, Any]] = {  # How each kind of option is typed.
+    "choice": {},
+    "whole number": {"type": int, "metavar": "N"},
+    "number": {"type": number, "metavar": "X"},
+    "switch": {"action": argparse.BooleanOptionalAction},
+    "column": {"metavar": "COLUMN"},
+    "columns": {"action": "extend", "nargs": "+", "metavar": "COLUMN"},
 }
 
 
@@ -84,8 +77,9 @@ def parser() -> Parser:
         if name not in ("predict", "datasets"):
             learning = command.add_argument_group("learning")
             learning.add_argument("-t", "--target", metavar="COLUMN", help="the column to predict (default: the last)")
-            for option, settings in (FOR_ANY_MODEL | ({} if name == "rules" else FOR_TREES)).items():
-                learning.add_argument(f"--{option.replace('_', '-')}", **settings)
+            taken = {"rules": RULE_OPTIONS, "evaluate": KEYWORDS, "report": KEYWORDS}.get(name, TREE_OPTIONS)
+            for option, keyword in taken.items():
+                learning.add_argument(f"--{option.replace('_', '-')}", help=keyword.help, **FLAGS[keyword.kind])
         if name != "datasets":
             reading = command.add_argument_group("reading")
             reading.add_argument("--encoding", help="of a text file that is not UTF-8, such as cp1252")
@@ -139,8 +133,6 @@ def _add_own(name: str, command: argparse.ArgumentParser) -> None:
         add("--test", metavar="FILE", help="held-out rows to score on")
     if name in ("evaluate", "report"):
         add("--rules", action="store_true", help="use a short rule list, not a tree")
-    if name in ("rules", "evaluate", "report"):
-        add("--max-rules", type=int, metavar="N", help="the best list of at most this many rules")
     if name == "evaluate":
         add("--folds", type=int, default=10, metavar="N", help="default: 10")
     if name in ("gains", "check"):

@@ -13,19 +13,21 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ..checking.verdicts import check
-from ..evaluation import evaluate
-from ..export import files, office, spreadsheets
-from ..export.document import Grid, to_text
+from ..checking.check import check
+from ..core.keywords import FOR_RULES, KEYWORDS, RULE_OPTIONS
+from ..core.messages import suggest
+from ..evaluating import evaluate
+from ..files.delimited import decoded
+from ..files.read import Source
+from ..formats import office, spreadsheets
+from ..formats import writing as files
+from ..formats.document import Grid, to_text
 from ..loading import catalogue, load, load_dataset
-from ..messages import suggest
-from ..reading.delimited import decoded
-from ..reading.files import Source
 from ..reports import report
 from ..ruleset import RuleSet, learn_rules
+from ..teaching.gain_table import gain_table
 from ..tree import Tree, learn
-from ..working.gains import gain_table
-from .arguments import FOR_ANY_MODEL, FOR_TREES, FORMATS
+from .arguments import FORMATS
 
 EXTENSIONS = {
     ".md": "markdown",
@@ -52,7 +54,7 @@ def run(arguments: Namespace) -> Result:
         files.write(job.output, output)
     elif job.format == "text" and job.remark:
         return Result(f"{job.remark}\n{output}", [], job.status)
-    return Result("" if job.output else output, [job.remark] * bool(job.remark), job.status)
+    return Result("" if job.output else output, [job.remark] if job.remark else [], job.status)
 
 
 class Job:
@@ -92,7 +94,7 @@ class Job:
         """The table, its target and the learning options, with columns named as the file names them."""
         source = self.source(self.given["table"])
         names: list[Hashable] = list(source.cells.columns)
-        options = {name: self.given[name] for name in FOR_ANY_MODEL | FOR_TREES if self.given.get(name) is not None}
+        options = {name: self.given[name] for name in KEYWORDS if self.given.get(name) is not None}
         for option in options.keys() & {"features", "ignore", "categorical"}:
             options[option] = [
                 source.name(part) for text in options[option] for part in ([text] if text in names else text.split(","))
@@ -116,11 +118,10 @@ class Job:
         return df, target, options
 
     def learner(self, options: dict[str, Any]) -> Any:
-        if not (self.given["command"] == "rules" or self.given.get("rules") or self.given.get("max_rules") is not None):
+        if not (self.given["command"] == "rules" or self.given.get("rules") or options.keys() & FOR_RULES):
             return learn
-        for name in options.keys() & FOR_TREES:
+        for name in options.keys() - RULE_OPTIONS:
             raise ValueError(f"{name}= is an option of trees, not of rule lists")
-        options["max_rules"] = self.given["max_rules"]
         return learn_rules
 
     def model(self) -> tuple[Tree | RuleSet, pd.DataFrame | None]:

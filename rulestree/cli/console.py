@@ -13,10 +13,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TextIO
 
-from .arguments import FOR_ANY_MODEL, FOR_TREES, parser
+from ..core.keywords import KEYWORDS
+from .arguments import parser
 
-KEYWORDS = [*FOR_ANY_MODEL, *FOR_TREES, "encoding", "sheet", "decimal", "separator", "names"]
-OPTION = re.compile(rf"""\b({"|".join(KEYWORDS)})=(?:['"]([^'"]*)['"])?""")
+FLAGS = [*KEYWORDS, "encoding", "sheet", "decimal", "separator", "names"]
+OPTION = re.compile(rf"""\b({"|".join(FLAGS)})=(?:['"]([^'"]*)['"])?""")
 SWITCHES = {
     "dayfirst=True": "--dayfirst",
     "dayfirst=False": "--monthfirst",
@@ -91,7 +92,8 @@ def progress(doing: str) -> Iterator[None]:
                 break
             line = f"{mark} rulestree {doing}: working, {time.monotonic() - start:.0f} s"
             say(sys.stderr, f"\r{line}")
-        say(sys.stderr, f"\r{' ' * len(line)}\r" * bool(line))
+        if line:
+            say(sys.stderr, f"\r{' ' * len(line)}\r")
 
     thread = threading.Thread(target=show if sys.stderr.isatty() else None, daemon=True)
     thread.start()

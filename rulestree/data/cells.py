@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from ..arrays import Array
-from ..messages import NotFound, not_found
+from ..core.arrays import Array
+from ..core.messages import NotFound, not_found
 from .columns import MISSING, Column, Value, plain, plain_name
 
 KINDS = {  # By pandas' name for what a column holds. Everything else is a category.

@@ -28,7 +28,7 @@ class Column:
     kind: str  # "category", or an ordered kind: "number", or "date", "time" or "duration" (held as microseconds).
     values: tuple[Value, ...] = field(default=(), compare=False)  # A category's values, in order.
     zone: str | None = None  # A date's time zone.
-    gaps: bool = field(default=False, compare=False)  # Whether any value was missing in training.
+    has_missing: bool = field(default=False, compare=False)  # Whether any value was missing in training.
     terms: tuple[tuple[float, Column], ...] = ()  # If given, the column is this weighted sum of others.
     # More exactly: "float32" or "float16" numbers; dates that are whole "days"; a category of ordered "levels", or of
     # one of the ordered kinds.

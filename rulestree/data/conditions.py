@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..arrays import Array
+from ..core.arrays import Array
 from .cells import Cells
 from .columns import MISSING, Column, Number, Value, at_most
 
@@ -25,7 +25,7 @@ class Within(NamedTuple):
     low: Number | None = None
     high: Number | None = None
     missing: bool = False  # Whether a missing value passes.
-    tacit: bool = False  # It passes only because C4.5 sends it down the heaviest branch.
+    as_heaviest: bool = False  # It passes only because C4.5 sends it down the heaviest branch.
 
     def holds(self, cells: Cells) -> Array:
         passes, (_, low, high, *_) = ~cells.missing, self.widened() if self.column.holds else self
@@ -46,7 +46,7 @@ class Within(NamedTuple):
             text = f"{name} is known" if self.low is None else f"{name} > {show(self.low)}"
         else:
             text = ("" if self.low is None else f"{show(self.low)} < ") + f"{name} <= {show(self.high)}"
-        return text + " or missing" * says_missing(self)
+        return f"{text} or missing" if says_missing(self) else text
 
     def key(self) -> Value | None:
         """This branch's key in the nested dict."""
@@ -54,7 +54,7 @@ class Within(NamedTuple):
             key = f"<={self.column.show(self.high)}"
         else:
             key = "not missing" if self.low is None else f">{self.column.show(self.low)}"
-        return key + " or missing" * (self.missing and not self.tacit)
+        return f"{key} or missing" if self.missing and not self.as_heaviest else key
 
 
 class Among(NamedTuple):
@@ -63,7 +63,7 @@ class Among(NamedTuple):
     column: Column
     values: tuple[Any, ...] = ()
     missing: bool = False
-    tacit: bool = False
+    as_heaviest: bool = False
     negated: bool = False
 
     def holds(self, cells: Cells) -> Array:
@@ -79,6 +79,11 @@ class Among(NamedTuple):
         passes[MISSING] = self.missing
         return np.asarray(passes.take(cells.values))
 
+    def codes(self) -> list[int]:
+        """Of a category's values that it names, and of a missing value if that passes."""
+        codes = [self.column.codes[value] for value in self.values]
+        return [*codes, MISSING] if self.missing else codes
+
     def __str__(self) -> str:
         name, values = name_of(self.column), [quoted(self.column.show(value)) for value in self.values]
         if not values:
@@ -88,11 +93,13 @@ class Among(NamedTuple):
         else:
             text = f"{name} {'not in' if self.negated else 'in'} {{{', '.join(values)}}}"
         if self.negated:  # A missing value is not red, so `!= red` passes it unless we say otherwise.
-            return text + " and known" * (not self.missing)
-        return text + " or missing" * says_missing(self)
+            return text if self.missing else f"{text} and known"
+        return f"{text} or missing" if says_missing(self) else text
 
     def key(self) -> Value | None:
-        values = [*map(self.column.show, self.values), *[None] * (self.missing and not self.tacit)]
+        values: list[Value | None] = list(map(self.column.show, self.values))
+        if self.missing and not self.as_heaviest:
+            values.append(None)
         return values[0] if len(values) == 1 else f"in {json.dumps(values, ensure_ascii=False)}"
 
 
@@ -105,7 +112,7 @@ def just_below(value: Number) -> Number:
 
 def says_missing(condition: Condition) -> bool:
     """Whether the text mentions missing values. For a column that never had any, one footnote says it instead."""
-    return condition.missing and (not condition.tacit or condition.column.gaps)
+    return condition.missing and (not condition.as_heaviest or condition.column.has_missing)
 
 
 def quoted(value: object) -> str:
@@ -126,7 +133,8 @@ def spell_sum(terms: Iterable[tuple[float, str]], number: Callable[[float], str]
     for weight, name in terms:
         size = number(abs(float(weight))).removesuffix(".0")
         term = name if name and size == "1" else f"{size}*{name}" if name else size
-        text += (f" {'-' if weight < 0 else '+'} " if text else "-" * (weight < 0)) + term
+        sign = "-" if weight < 0 else "+"
+        text += f" {sign} {term}" if text else sign.strip("+") + term
     return text
 
 
@@ -158,11 +166,11 @@ def with_neighbours(branches: Sequence[Condition], path: Sequence[Condition]) ->
 def both(a: Condition, b: Condition) -> Condition:
     """One condition that holds exactly where two on the same column do."""
     missing = a.missing and b.missing
-    tacit = missing and (a.tacit or b.tacit)
+    as_heaviest = missing and (a.as_heaviest or b.as_heaviest)
     if isinstance(a, Within) and isinstance(b, Within):
         low = max((bound for bound in (a.low, b.low) if bound is not None), default=None)
         high = min((bound for bound in (a.high, b.high) if bound is not None), default=None)
-        return Within(a.column, low, high, missing, tacit)
+        return Within(a.column, low, high, missing, as_heaviest)
     if isinstance(a, Within) or (a.negated and isinstance(b, Among)):
         a, b = b, a
     assert isinstance(a, Among)
@@ -173,7 +181,7 @@ def both(a: Condition, b: Condition) -> Condition:
     else:
         others = set(b.values)
         values = [value for value in a.values if (value in others) != b.negated]
-    return Among(a.column, tuple(values), missing, tacit, a.negated)
+    return Among(a.column, tuple(values), missing, as_heaviest, a.negated)
 
 
 def merged(conditions: Iterable[Condition]) -> tuple[Condition, ...]:

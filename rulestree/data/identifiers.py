@@ -8,8 +8,7 @@ from collections.abc import Hashable
 import numpy as np
 import pandas as pd
 
-from ..arrays import Array
-from ..messages import warn
+from ..core.arrays import Array
 from .columns import Value
 from .table import Coded
 
@@ -23,7 +22,7 @@ FEW_ROWS = 6  # In up to this many, any column's values may all differ by chance
 LUCKY_REPEATS = 5  # If chance would give this many repeats, it gives none less than once in a hundred times.
 
 
-def identifiers(coded: list[Coded], rows: int, first: pd.Series) -> list[Hashable]:
+def identifiers(coded: list[Coded], rows: int, first: pd.Series, notices: list[str]) -> list[Hashable]:
     """The columns to set aside, provided that others remain. `first` is the table's first column, in all its rows."""
     found, guessed = [], False
     for one in coded:
@@ -42,7 +41,7 @@ def identifiers(coded: list[Coded], rows: int, first: pd.Series) -> list[Hashabl
     if len(found) == len(coded):
         return []
     if guessed:
-        warn(f"Set aside {first.name!r}, which looks like row numbers. If it is data, name it in features=")
+        notices.append(f"Set aside {first.name!r}, which looks like row numbers. If it is data, name it in features=")
     return found
 
 

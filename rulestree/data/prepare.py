@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arrays import Array
-from ..messages import counted, warn
-from ..options import Options, settle, stated_task
+from ..core.arrays import Array
+from ..core.messages import counted
+from ..core.options import PRESETS, algorithm_for, stated_task
 from .cells import Frame, categories, kind_of, ordered_cells
 from .columns import MISSING, Column, in_order, plain
 from .identifiers import identifiers
@@ -23,8 +23,9 @@ MAX_CLASSES = 1_000
 COMMON = 10  # A saved file may name a value that this many rows hold, even if no test does.
 
 
-def prepare(df: Any, target: Any, asked: Mapping[str, Any]) -> tuple[Table, Options]:
-    """Code a DataFrame, and settle the options that depend on what it holds."""
+def prepare(df: Any, target: Any, asked: Mapping[str, Any], grouped: bool = False) -> Table:
+    """Code a DataFrame. `grouped` says that values will share branches, whichever algorithm is asked for."""
+    notices: list[str] = []
     frame = Frame(df)
     df = frame.df
     if not len(df):
@@ -37,21 +38,20 @@ def prepare(df: Any, target: Any, asked: Mapping[str, Any]) -> tuple[Table, Opti
         raise ValueError(f"The target {target!r} cannot also be a feature")
     weighted_by = frame.name(asked["weights"]) if "weights" in asked and np.ndim(asked["weights"]) == 0 else None
     wanted = (set(features) if "features" in asked else set(frame.labels)) - {target, weighted_by, *ignore}
-    keep, weights = usable_rows(frame, target, asked.get("weights"))
+    keep, weights = usable_rows(frame, target, asked.get("weights"), notices)
 
     def series(name: Hashable) -> pd.Series:
         return frame[name] if keep is None else frame[name][keep]
 
     total = float(weights.sum()) if weights is not None else len(series(target))
-    target_column, y = _target(series(target), target, stated_task(asked), target in categorical, total)
-    options = settle(asked, "regression" if target_column.ordered else "classification", total)
-    grouped = options.preset.two_way
+    target_column, y = _target(series(target), target, stated_task(asked), target in categorical, total, notices)
+    grouped = grouped or PRESETS[algorithm_for(asked, total)].categories != "each"
     coded = [_code(series(name), name, name in categorical, grouped) for name in frame.labels if name in wanted]
-    aside = [] if "features" in asked else identifiers(coded, len(y), first=df.iloc[:, 0])
+    aside = [] if "features" in asked else identifiers(coded, len(y), df.iloc[:, 0], notices)
     coded = [one for one in coded if one.column.name not in aside]
     table = Table.of(coded, target_column, y, weights)
-    table.set_aside, table.weighted_by = tuple(aside), weighted_by
-    return table, options
+    table.set_aside, table.weighted_by, table.notices = tuple(aside), weighted_by, notices
+    return table
 
 
 def names(frame: Frame, given: Any) -> list[Hashable]:
@@ -83,7 +83,7 @@ def row_weights(frame: Frame, given: Any) -> Array:
     return weights
 
 
-def usable_rows(frame: Frame, target: Hashable, given: Any) -> tuple[Array | None, Array | None]:
+def usable_rows(frame: Frame, target: Hashable, given: Any, notices: list[str]) -> tuple[Array | None, Array | None]:
     """Which rows have a target and some weight (None: all), and their weights (None: all 1)."""
     if not len(frame.df):
         raise ValueError("The table has no rows")
@@ -96,7 +96,7 @@ def usable_rows(frame: Frame, target: Hashable, given: Any) -> tuple[Array | Non
     if not keep.any():
         raise ValueError(f"No row has a value for the target {target!r}")
     if unlabelled:
-        warn(f"Left out {counted(unlabelled, 'row')} with no {target!r}")
+        notices.append(f"Left out {counted(unlabelled, 'row')} with no {target!r}")
     if weights is not None and weights.mean() < 1:  # These are shares, but limits and pruning count rows.
         weights = weights / weights.mean()
     return None if keep.all() else keep, None if weights is None or (weights == 1).all() else weights
@@ -107,7 +107,7 @@ def _code(series: pd.Series, name: Hashable, categorical: bool, grouped: bool = 
     kind = kind_of(series)
     if kind != "category" and not categorical:
         cells, zone = ordered_cells(series, kind)
-        coded = ranked(cells, Column(name, kind, zone=zone, gaps=bool(cells.missing.any())))
+        coded = ranked(cells, Column(name, kind, zone=zone, has_missing=bool(cells.missing.any())))
         return coded._replace(column=replace(coded.column, holds=_precision(coded)))
     places, found = categories(series)
     values, holds = in_order(set(found)), kind
@@ -118,7 +118,7 @@ def _code(series: pd.Series, name: Hashable, categorical: bool, grouped: bool = 
         values = tuple(v for v in dict.fromkeys(map(plain, declared.to_numpy())) if v in present or holds == "levels")
     rare = frozenset(found[place] for place in (np.bincount(places + 1)[1:] < COMMON).nonzero()[0].tolist())
     holds = "" if holds in ("category", "number") else holds
-    column = Column(name, "category", values, gaps=bool(places.min() < 0), holds=holds, rare=rare)
+    column = Column(name, "category", values, has_missing=bool(places.min() < 0), holds=holds, rare=rare)
     codes = np.array([*map(column.codes.__getitem__, found), MISSING], dtype=np.min_scalar_type(len(values)))
     return Coded(column, codes.take(places), np.empty(0))
 
@@ -131,7 +131,7 @@ def _precision(coded: Coded) -> str:
 
 
 def _target(
-    series: pd.Series, name: Hashable, task: str | None, categorical: bool, rows: float
+    series: pd.Series, name: Hashable, task: str | None, categorical: bool, rows: float, notices: list[str]
 ) -> tuple[Column, Array]:
     numeric = kind_of(series) == "number"
     if task == "regression" and not numeric and series.dtype.kind != "b":
@@ -139,7 +139,7 @@ def _target(
     if task == "regression" or (task is None and numeric and not categorical):
         y = ordered_cells(series, "number")[0].values
         y = y.astype(str).astype(float) if y.dtype.itemsize < 8 else y.astype(float)
-        if task == "regression" or _looks_measured(y, name, rows):
+        if task == "regression" or _looks_measured(y, name, rows, notices):
             if not (np.abs(y) < 1e150).all():
                 raise ValueError(f"The target {name!r} holds infinite or enormous values, which have no mean or spread")
             return Column(name, "number"), y
@@ -153,14 +153,14 @@ def _target(
     return coded.column, coded.codes - 1
 
 
-def _looks_measured(y: Array, name: Hashable, rows: float) -> bool:
+def _looks_measured(y: Array, name: Hashable, rows: float, notices: list[str]) -> bool:
     if (y != np.floor(y)).any():
         return True
     distinct = len(pd.unique(y))
     regression = distinct > 20 or distinct > max(5, rows / 2)
     if 6 <= distinct <= 50:
-        taken, other = ("regression", "classification")[:: 1 if regression else -1]
-        warn(
+        taken, other = ("regression", "classification") if regression else ("classification", "regression")
+        notices.append(
             f"The target {name!r} holds {distinct} different whole numbers: taken as {taken}. Else pass task={other!r}"
         )
     return regression

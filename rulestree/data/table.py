@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..arrays import Array
+from ..core.arrays import Array
+from ..core.loss import Loss, loss_for
 from .cells import Cells, Rows
 from .columns import MISSING, Column, Number, at_most, plain
 from .conditions import name_of, spell_sum
@@ -43,6 +44,7 @@ class Table:
     weights: Array | None
     set_aside: tuple[Hashable, ...] = ()
     weighted_by: Hashable = None
+    notices: list[str] = field(default_factory=list)  # Decisions that the user should hear of.
     sums: dict[tuple[tuple[float, Column], ...], int] = field(default_factory=dict)  # Columns added by `add_sum`.
 
     @classmethod
@@ -70,6 +72,14 @@ class Table:
     def features(self) -> list[Column]:
         return self.columns[: len(self.sizes)]
 
+    @property
+    def task(self) -> str:
+        return "regression" if self.target.ordered else "classification"
+
+    @cached_property
+    def loss(self) -> Loss:
+        return loss_for(len(self.target.values))
+
     @cached_property
     def total(self) -> float:
         return float(len(self.y) if self.weights is None else self.weights.sum())
@@ -79,8 +89,8 @@ class Table:
         return np.array([column.ordered for column in self.features], dtype=bool)
 
     @cached_property
-    def gaps(self) -> Array:
-        return np.array([column.gaps for column in self.features], dtype=bool)
+    def has_missing(self) -> Array:
+        return np.array([column.has_missing for column in self.features], dtype=bool)
 
     @cached_property
     def sorted_columns(self) -> Array:
@@ -137,7 +147,7 @@ class Table:
         if terms not in self.sums:
             cells = self.rows().weighted_sum(terms)
             name = spell_sum((weight, name_of(column)) for weight, column in terms)
-            coded = ranked(cells, Column(name, "number", gaps=bool(cells.missing.any()), terms=terms))
+            coded = ranked(cells, Column(name, "number", has_missing=bool(cells.missing.any()), terms=terms))
             place = self.sums[terms] = len(self.columns)
             if place == len(self.codes):
                 room = np.empty((len(self.sums), len(self.y)), dtype=np.min_scalar_type(len(self.y) + 1))
@@ -150,7 +160,7 @@ class Table:
 
 def ranked(cells: Cells, column: Column) -> Coded:
     rows = (~cells.missing).nonzero()[0]
-    values = cells.values.take(rows) if column.gaps else cells.values
+    values = cells.values.take(rows) if column.has_missing else cells.values
     if len(values) > 2000 and len(np.unique(values[:: len(values) // 500])) < 250:  # Few values: hashing beats sorting.
         ranks, levels = pd.factorize(values + 0, sort=True)  # Adding 0 turns -0.0 into 0.0.
         codes = np.zeros(len(cells.values), dtype=np.min_scalar_type(len(levels)))

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..arrays import Array
+from ..core.arrays import Array
+from ..core.measures import shares
 from ..data.cells import Rows
-from ..measures import shares
 from .formula import Formula
 from .outcomes import Origin, Outcome
 
@@ -27,10 +27,7 @@ def _formulas(
 
 def answers(origin: Origin, outcomes: Sequence[Outcome], found: Array, rows: Rows, at: Array | None = None) -> Array:
     """Class numbers, or values in regression. `at` says which rows `found` is about, if not all."""
-    if origin.regression:
-        result = np.array([outcome.value for outcome in outcomes], dtype=float).take(found)
-    else:
-        result = np.array([origin.target.codes[outcome.value] - 1 for outcome in outcomes]).take(found)
+    result = np.array([origin.number(outcome.value) for outcome in outcomes]).take(found)
     for formula, places, scores in _formulas(outcomes, found, rows, np.arange(rows.size) if at is None else at):
         result[places] = scores[0] if origin.regression else np.take(formula.classes, scores.argmax(axis=0))
     return np.asarray(result)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
+from ..core.arrays import Array
 from ..data.cells import Rows
 from ..data.columns import Column
 from ..data.conditions import name_of, quoted, spell_sum
@@ -23,13 +23,13 @@ class Formula(NamedTuple):
     def scores(self, rows: Rows, here: Array) -> Array:
         """(scores, rows); NaN where a column is missing."""
         scores = [rows.weighted_sum(tuple(zip(row, self.columns)), here).values + row[-1] for row in self.weights]
-        return np.array([np.zeros(len(here))] * bool(self.classes) + scores)
+        return np.array([np.zeros(len(here)), *scores] if self.classes else scores)
 
     def sums(self, name: Callable[[Column], str], number: Callable[[float], str] = repr) -> list[str]:
         """Each score as arithmetic, in the order in which `scores` adds it up."""
         names = [*map(name, self.columns), ""]
         sums = [spell_sum([term for term in zip(row, names) if term[0]], number) or "0" for row in self.weights]
-        return ["0"] * bool(self.classes) + sums
+        return ["0", *sums] if self.classes else sums
 
     def text(self, target: Column) -> str:
         sums, labels = self.sums(name_of), [quoted(target.values[c]) for c in self.classes]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from .nodes import Model
+from .tree import Model
 
 
 def importances(model: Model) -> pd.Series:
@@ -13,7 +13,7 @@ def importances(model: Model) -> pd.Series:
     if not origin.options:
         raise ValueError("A hand-written tree has no training rows to measure importances on")
     sums = [(o.size, 0, o.size * o.sd**2) if origin.regression else o.counts for o in model.outcomes]
-    costs = origin.options.scorer.impurity(np.array(sums).T) * [outcome.size for outcome in model.outcomes]
+    costs = origin.options.scorer.impurity.formula(np.array(sums).T) * [outcome.size for outcome in model.outcomes]
     removed = dict.fromkeys((column.name for column in origin.features), 0.0)
     for node, cost in zip(model.nodes, costs):
         if node.conditions:

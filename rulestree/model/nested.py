@@ -13,8 +13,8 @@ import pandas as pd
 from ..data.cells import read
 from ..data.columns import Column, Number, Value, in_order, plain, plain_name
 from ..data.conditions import Among, Condition, Within, just_below
-from .nodes import Model, Node
 from .outcomes import Origin, Outcome
+from .tree import Model, Node
 
 THRESHOLD = re.compile(r"\s*([<>]=?|≤|≥)\s*([^=\s].*?)( or missing)?\s*")
 SPELLINGS = {"date": r"\d{4}-\d\d-\d\d", "duration": ".*days", "time": r"\d\d?:\d\d"}
@@ -35,7 +35,7 @@ def to_nested(model: Model, make: Callable[[Any], Any] = dict) -> Any:
     return built[0] if model.nodes[0].conditions else make([(model.origin.target.name, built[0])])
 
 
-def is_gap(key: Any) -> bool:
+def is_missing(key: Any) -> bool:
     return key is None or bool(pd.isna(key))
 
 
@@ -57,7 +57,7 @@ def number_in(text: Any, column: Column) -> Number:
 
 def condition_for(column: Column, key: Any) -> Condition:
     """The condition that a key of the nested dict stands for, on a column whose kind is known."""
-    if is_gap(key):
+    if is_missing(key):
         return Among(column, missing=True)
     if not column.ordered:
         group = None if plain(key) in column.codes else group_in(key)
@@ -86,7 +86,7 @@ def unfold(nested: Any) -> list[tuple[Any, dict[Any, int] | None]]:
         if len(items) > 2_000_000:
             raise ValueError("The tree has over 2,000,000 nodes, or contains itself")
         if not isinstance(item, Mapping):
-            if not pd.api.types.is_scalar(item) or is_gap(item):
+            if not pd.api.types.is_scalar(item) or is_missing(item):
                 raise ValueError(f"A leaf must be one class or number, not {item!r}")
             flat.append((plain(item), None))
             continue
@@ -110,7 +110,7 @@ def root_of(nested: Any) -> Any:
 
 def _ordered_column(name: Hashable, keys: Collection[Any]) -> Column | None:
     """The column, if these keys are the two sides of one threshold."""
-    keys = [key for key in keys if not is_gap(key) and key != "null"]
+    keys = [key for key in keys if not is_missing(key) and key != "null"]
     if keys == ["not missing"]:
         return Column(name, "number")
     tests = [THRESHOLD.fullmatch(key) if isinstance(key, str) else None for key in keys]
@@ -145,7 +145,7 @@ def from_nested(nested: Any, target: Hashable | None, categorical: Collection[Ha
             if name not in categorical and (column := _ordered_column(name, branches)):
                 ordered.setdefault(name, column)
             members = (value for key in branches for value in group_in(key) or [key])
-            values.setdefault(name, set()).update(plain(value) for value in members if not is_gap(value))
+            values.setdefault(name, set()).update(plain(value) for value in members if not is_missing(value))
     columns = {name: ordered.get(name) or Column(name, "category", in_order(found)) for name, found in values.items()}
 
     labels = {label for label, branches in flat if not branches}
@@ -170,7 +170,7 @@ def from_nested(nested: Any, target: Hashable | None, categorical: Collection[Ha
     target_column = (
         Column(plain_name(target), "number") if regression else Column(plain_name(target), "category", in_order(labels))
     )
-    return Model(Origin(target_column, nodes[-1].outcome, None, tuple(columns.values())), nodes[::-1])
+    return Model(Origin(target_column, nodes[-1].outcome, "", None, tuple(columns.values())), nodes[::-1])
 
 
 def _check_exclusive(conditions: tuple[Condition, ...]) -> None:

@@ -2,22 +2,33 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, ranges
+from ..core.arrays import Array, ranges
 from ..data.cells import Rows
-from ..data.columns import MISSING, Column, Value
+from ..data.columns import Column, Value
 from ..data.conditions import Among, Condition, joined, merged, quoted
 from ..data.table import FEW_VALUES
-from .nodes import Model
 from .outcomes import Origin, Outcome, used_columns
+from .tree import Model
 
 
 @dataclass(frozen=True, repr=False)
 class Rule:
+    """One IF-THEN rule of a `RuleSet`. Rules are equal if their tests, answers and counts are.
+
+    Examples
+    --------
+    >>> from rulestree import learn, load_dataset
+    >>> rule = learn(load_dataset("weather"), "Play").rules()[0]
+    >>> rule, rule.prediction
+    (IF Outlook = Overcast THEN Play = yes, 'yes')
+    """
+
     conditions: tuple[Condition, ...]
     outcome: Outcome
     origin: Origin = field(compare=False)
@@ -61,6 +72,10 @@ class RuleList:
         rules = [rule for rule in self.rules + self.fallbacks if not rule.silent]
         return rules[: next(i for i, rule in enumerate(rules) if not rule.conditions) + 1]
 
+    def having(self, origin: Origin, outcomes: Sequence[Outcome]) -> RuleList:
+        rules = [replace(rule, outcome=new, origin=origin) for rule, new in zip(self.rules + self.fallbacks, outcomes)]
+        return replace(self, origin=origin, rules=rules[: len(self.rules)], fallbacks=rules[len(self.rules) :])
+
     def locate(self, rows: Rows) -> Array:
         """The rule that answers each row, counting on into the fallbacks."""
         if self.tree:
@@ -95,7 +110,7 @@ class Subset:
             in_order = self.places[cells.values[self.places].argsort(kind="stable")]
             self._sorted[column] = in_order, cells.values[in_order].astype(np.intp)
         in_order, codes = self._sorted[column]
-        wanted = np.array([column.codes[value] for value in condition.values] + [MISSING] * condition.missing, np.intp)
+        wanted = np.array(condition.codes(), np.intp)
         starts, ends = codes.searchsorted(wanted), codes.searchsorted(wanted, side="right")
         return Subset(self.rows, in_order[ranges(starts, ends - starts)])
 
@@ -116,10 +131,11 @@ def rules_of(model: Model) -> RuleList:
             answering[index] = len(rules)
             rules.append(Rule(conditions, node.outcome, origin))
         elif depth and not node.exhaustive:
-            outcome = node.outcome._replace(covered=0.0, error=0.0)
+            outcome = node.outcome
             fallbacks.append(Rule(conditions, outcome, origin, silent=outcome.value == inherited))
             answering[index], inherited = -1 - len(fallbacks), outcome.value
         path[depth:] = [(conditions, inherited)]
-    closing = Rule((), default._replace(covered=0.0, error=0.0, formula=None), origin)
+    unused = default._replace(covered=0.0, error=0.0, formula=None, confusion=())
+    closing = Rule((), default if model.nodes[0].conditions else unused, origin)
     answering %= len(rules) + len(fallbacks) + 1
     return RuleList(origin, rules, [*reversed(fallbacks), closing], ordered=False, tree=(model, answering))

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
+from ..core.arrays import Array
+from ..core.options import HOMEWORK_ROWS, Options, settle
 from ..data.cells import Rows
 from ..data.columns import roundest
 from ..data.conditions import Among, Condition, Within, merged
 from ..data.table import Table
-from ..learner.finish import origin_of
+from ..model.counting import Positions, origin_of, outcomes, summarise
 from ..model.rules import Rule, RuleList
-from ..model.summary import Flow, outcomes, summarise
-from ..options import HOMEWORK_ROWS, Options
 from .lists import Listing, Search, cost
 from .pool import Pool
 from .sample import Body, Sample
@@ -22,7 +23,9 @@ from .sample import Body, Sample
 MOST_RULES = 1000  # Unless max_rules asks for more.
 
 
-def induce(table: Table, options: Options, max_rules: int | None) -> RuleList:
+def induce(table: Table, asked: Mapping[str, Any], max_rules: int | None) -> RuleList:
+    proposing = {"algorithm": "cart", "criterion": "sd" if table.target.ordered else "gain"}
+    options = settle({**proposing, **asked}, table.task, table.total)
     bodies: list[Body] = []
     if table.features and max_rules != 0:
         sample = Sample(table)
@@ -72,22 +75,24 @@ def _price(sample: Sample, listing: Listing, least_bits: float) -> float:
 
 def _written(table: Table, options: Options, bodies: list[Body]) -> RuleList:
     """In the plainest words, with each rule's counts over the whole table."""
-    origin = origin_of(table, options)
+    origin = origin_of(table, f"Ordered rule list, {options.scorer.title}, {options.task}")
     rules = [Rule(tuple(_plainest(table, test) for test in merged(body)), origin.whole, origin) for body in bodies]
     closing, rows = Rule((), origin.whole, origin), table.rows()
     found = RuleList(origin, rules, [closing], ordered=True).locate(rows)
-    counted = outcomes(table, summarise(table, Flow.everything(table)._replace(nodes=found), len(rules) + 1))
+    counted = outcomes(
+        table.target, summarise(table, Positions.everything(table)._replace(nodes=found), len(rules) + 1)
+    )
     if rules and counted[-2].value == counted[-1].value:  # On all the rows, the last rule says no more than the ELSE.
         return _written(table, options, bodies[:-1])
     *rules, closing = [
-        Rule(tuple(_without_idle_gap(test, rows, found == place) for test in rule.conditions), outcome, origin)
+        Rule(tuple(_without_idle_missing(test, rows, found == place) for test in rule.conditions), outcome, origin)
         for place, (rule, outcome) in enumerate(zip([*rules, closing], counted))
         if outcome.size
     ]
     return RuleList(origin, rules, [Rule((), closing.outcome, origin)], ordered=True)
 
 
-def _without_idle_gap(condition: Condition, rows: Rows, answered: Array) -> Condition:
+def _without_idle_missing(condition: Condition, rows: Rows, answered: Array) -> Condition:
     """Leave out "or missing" if none of the rule's rows needs it."""
     negated = isinstance(condition, Among) and condition.negated
     if condition.missing and not negated and not rows[condition.column].missing[answered].any():
@@ -111,5 +116,5 @@ def _plainest(table: Table, condition: Condition) -> Condition:
     inside = set(condition.values)
     others = tuple(value for value in column.values if value not in inside)
     if others and len(others) < len(inside):
-        return Among(column, others, condition.missing or not column.gaps, negated=True)
+        return Among(column, others, condition.missing or not column.has_missing, negated=True)
     return condition

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, ranges
-from ..search.candidates import SLACK
+from ..core.arrays import Array, ranges
+from ..splits.candidates import SLACK
 from .pool import Pool
 from .sample import Body, Sample
 
@@ -120,7 +120,7 @@ class Search:
         listing = self.listing(listing.rules, listing.owner)
         while True:
             before, listing = listing.cost, self.grown(self.trimmed(listing), most_rules)
-            for place in range(len(listing.rules) * (swapping and listing.cost >= before)):
+            for place in range(len(listing.rules) if swapping and listing.cost >= before else 0):
                 if place < len(listing.rules):
                     listing = min(listing, self.grown(self.without(listing, place), most_rules), key=cost)
             if listing.cost >= before * (1 - 1e-3):

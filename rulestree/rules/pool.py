@@ -7,15 +7,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, starts_of
+from ..core.arrays import Array, starts_of
+from ..core.options import HOMEWORK_ROWS, Options
 from ..data.conditions import Condition, Within, merged
-from ..learner.finish import finish
-from ..learner.grow import grow
-from ..model.nodes import Model
-from ..options import HOMEWORK_ROWS, Options
-from ..search.batch import Batch
-from ..search.best import best_splits
-from ..search.choose import Choice, charge_for_values, choose
+from ..model.tree import Model
+from ..splits.choose import Choice, charge_for_values, choose
+from ..trees.engine.batch import Batch
+from ..trees.engine.finish import finish
+from ..trees.engine.search import best_splits
+from ..trees.grow import grow
 from .sample import Body, Sample
 
 TREES = 12

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ..arrays import Array, scrambled
+from ..core.arrays import Array, scrambled
 from ..data.conditions import Condition, Within
 from ..data.table import FEW_VALUES, Table
 
@@ -35,7 +35,7 @@ class Sample:
         self.classes = len(table.target.values)
         self._rows = self.table.rows()
         self._fails: dict[Condition, Array] = {}
-        self._values = {column: int(size) + column.gaps for column, size in zip(table.features, table.sizes)}
+        self._values = {column: int(size) + column.has_missing for column, size in zip(table.features, table.sizes)}
 
     def failing(self, body: Body) -> Array:
         """(conditions, rows)"""

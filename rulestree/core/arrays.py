@@ -1,0 +1,104 @@
+"""Array idioms under plain names. Nothing here knows about trees."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+
+TINY = 1e-300  # Stands in for a zero that would be divided by, or whose logarithm is multiplied by zero.
+TOLERANCE = 1e-9  # Scores closer than this are tied. Every score compared is free of the data's units.
+
+
+def first_best(scores: Array) -> Array:
+    """Along the first axis, the first position that ties with the highest score."""
+    return np.asarray((scores >= scores.max(axis=0) - TOLERANCE).argmax(axis=0))
+
+
+def pick(array: Array, positions: Array) -> Array:
+    """One element along the first axis for each place in the others."""
+    flat = array.reshape(len(array), -1)
+    return np.asarray(flat[positions.ravel(), np.arange(flat.shape[1])]).reshape(positions.shape)
+
+
+def starts_of(lengths: Array) -> Array:
+    """Where consecutive runs of these lengths start."""
+    return np.asarray(lengths.cumsum() - lengths)
+
+
+def ranges(starts: Array, lengths: Array) -> Array:
+    """range(start, start + length) for each pair, joined end to end."""
+    shifts = (starts - starts_of(lengths)).repeat(lengths)
+    return np.asarray(shifts + np.arange(len(shifts)))
+
+
+def placed(values: Array | bool, places: Array, size: int, elsewhere: int) -> Array:
+    """An array of this size, with the values at these places."""
+    result = np.full(size, elsewhere, dtype=np.asarray(values).dtype)
+    result[places] = values
+    return result
+
+
+def whole_if_possible(counts: Array) -> Array:
+    return counts if (counts % 1).any() else counts.astype(np.int64)
+
+
+def compact(keys: Array, limit: int) -> tuple[Array, Array]:
+    """The distinct keys (all below `limit`) in order, and each key's place among them."""
+    if limit > 16 * len(keys) + 4096:
+        return np.unique(keys, return_inverse=True)
+    seen = np.zeros(limit, dtype=bool)
+    seen[keys] = True
+    distinct = seen.nonzero()[0]
+    place = np.empty(limit, dtype=np.intp)
+    place[distinct] = np.arange(len(distinct))
+    return distinct, place.take(keys)
+
+
+def group_stably(keys: Array, sizes: Array) -> Array:
+    """Flat positions that sort each row of `keys`, keeping the order of equal keys.
+
+    Every row holds key k exactly sizes[k] times; larger keys are left out.
+    """
+    if len(sizes) <= 8:  # A pass per key is faster than a radix sort.
+        groups = [(keys == key).ravel().nonzero()[0].reshape(len(keys), -1) for key in range(len(sizes))]
+        return np.concatenate(groups, axis=1)
+    order = keys.argsort(axis=1, kind="stable")[:, : sizes.sum()]
+    return np.asarray(order + np.arange(len(keys))[:, None] * keys.shape[1])
+
+
+def scrambled(*parts: Array | int) -> Array:
+    """Numbers in [0, 1) that look random, but depend only on these whole numbers."""
+    state = np.zeros(1, dtype=np.uint64)
+    for part in parts:
+        state = state + np.asarray(part).astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):  # SplitMix64's constants.
+            state = (state ^ (state >> np.uint64(shift))) * np.uint64(factor)
+    return np.asarray((state >> np.uint64(11)) / 2.0**53)
+
+
+def accumulate(array: Array, axis: int) -> Array:
+    """A running total in place. On a short axis, adding whole slices is much faster than `cumsum`."""
+    if array.size < 200 * array.shape[axis]:
+        return array.cumsum(axis=axis, out=array)
+    slices = np.moveaxis(array, axis, 0)
+    for before, after in pairwise(slices):
+        after += before
+    return array
+
+
+def running(steps: Array, starts: Array) -> Array:
+    """Running totals of whole numbers along each row, beginning again at every start. Overwrites `steps`."""
+    steps[:, starts[1:]] -= np.add.reduceat(steps, starts, axis=1)[:, :-1]
+    return steps.cumsum(axis=1, out=steps)
+
+
+def in_blocks(formula: Callable[[Array], Array], table: Array) -> Array:
+    """A formula that sums over the first axis, applied to a large table in pieces so that it is never copied whole."""
+    pieces = min(table.size >> 21, table.shape[1]) if table.ndim > 1 else 0
+    return np.concatenate(list(map(formula, np.array_split(table, pieces, axis=1)))) if pieces > 1 else formula(table)

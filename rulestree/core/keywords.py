@@ -1,0 +1,41 @@
+"""Every option, declared once: for the functions, their help, the estimators and the command line."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Keyword(NamedTuple):
+    kind: str  # "choice", "whole number", "number", "switch", "column" or "columns".
+    help: str
+    default: str | None = None
+    least: float = 0
+
+
+FOR_ANY_MODEL = {
+    "criterion": Keyword("choice", "gain, gain_ratio, gini or chi_square; for regression, sd or variance"),
+    "task": Keyword("choice", "classification, regression, or auto to tell from the target", "auto"),
+    "features": Keyword("columns", "use only these columns; without it, identifiers are set aside"),
+    "ignore": Keyword("columns", "leave these columns out"),
+    "categorical": Keyword("columns", "split these numbers or dates by value, not at a threshold"),
+    "weights": Keyword("column", "how many times each row counts"),
+    "max_depth": Keyword("whole number", "the most tests on a path, or conditions in a rule"),
+    "min_samples_leaf": Keyword("number", "the fewest rows in a branch or a rule", least=1),
+}
+FOR_TREES = {
+    "algorithm": Keyword("choice", "id3, c4.5, c4.5+, cart, or auto: id3 up to 50 rows and c4.5+ above", "auto"),
+    "missing": Keyword("choice", "branch gives missing values a branch; fractional shares them out, as C4.5 does"),
+    "prune": Keyword("switch", "whether to cut back splits that are not expected to hold on new rows"),
+    "min_samples_split": Keyword("number", "the fewest rows in a node that is split", least=1),
+    "min_gain": Keyword("number", "the least gain, fall in impurity or chi-square that a split must bring"),
+    "min_cv": Keyword("number", "in regression, a node whose sd / mean is below this is a leaf"),
+    "splitter": Keyword(
+        "choice", "best; random, for drawn thresholds; or diagonal, for tests like a + 2*b <= 3", "best"
+    ),
+    "leaves": Keyword("choice", "constant; or linear, for a linear or logistic model in each leaf", "constant"),
+    "random_state": Keyword("whole number", "the seed of random splits"),
+}
+FOR_RULES = {"max_rules": Keyword("whole number", "the best list of at most this many rules, not counting the ELSE")}
+TREE_OPTIONS = FOR_ANY_MODEL | FOR_TREES
+RULE_OPTIONS = FOR_ANY_MODEL | FOR_RULES
+KEYWORDS = TREE_OPTIONS | RULE_OPTIONS

@@ -1,0 +1,240 @@
+"""The measures, each in one entry: its formula, its heading, its other spellings, and how it is written out.
+
+The search, the working and `check` all read these entries. To add an impurity, and a criterion with it, add one to
+IMPURITIES.
+
+The formulas are those of `textbook`, over arrays. The first axis runs over the classes and, in a split's table, the
+second over the branches. For a numeric target the first axis holds three sums in place of class counts: n, Σy and Σy².
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple, Protocol, TypeAlias
+
+import numpy as np
+
+from .arrays import TINY, Array, in_blocks
+from .messages import amount, chain, fraction
+
+Show: TypeAlias = Callable[[float], str]  # Rounds a number for print.
+
+
+class Name(NamedTuple):
+    key: str  # In frames, and as a keyword of `check`.
+    heading: str
+    spellings: str = ""  # What else a student's table may call it: in lower case, without spaces or punctuation.
+
+
+class Pen(Protocol):
+    """Someone working by hand, who may round each step."""
+
+    def log(self, share: float) -> float: ...
+    def total(self, terms: list[float]) -> float: ...
+
+
+@dataclass(frozen=True)
+class Impurity:
+    """How mixed a group of rows is."""
+
+    criterion: Name  # The `criterion=` that splits by it, and its title.
+    own: Name  # Of a node or a branch.
+    weighted: Name  # What a split leaves of it: the branches', weighted by their rows.
+    gain: Name  # What a split takes away.
+    formula: Callable[[Array], Array]
+    written: Callable[[Array, Show], str]  # The formula, with one group's numbers in it.
+    by_hand: Callable[[Sequence[float], Pen], float]  # From the classes' shares; in regression, from the variance.
+    regression: bool = False
+
+    def size(self, table: Array) -> Array:
+        return np.asarray(table[0] if self.regression else table.sum(axis=0))
+
+
+def shares(counts: Array) -> Array:
+    return np.asarray(counts / np.maximum(counts.sum(axis=0), TINY))
+
+
+def x_log_x(x: Array) -> Array:
+    """x log2 x, with 0 log 0 = 0."""
+    return np.asarray(x * np.log2(np.maximum(x, TINY)))
+
+
+def entropy(counts: Array) -> Array:
+    """-Σ p log2 p"""
+    return np.asarray(0.0 - x_log_x(shares(counts)).sum(axis=0))
+
+
+def variance(sums: Array) -> Array:
+    """Σy²/n - (Σy/n)². Centre y first: far from zero, the subtraction loses every digit."""
+    n, y, y_squared = sums
+    n = np.maximum(n, TINY)
+    spread = y_squared / n - (y / n) ** 2
+    return np.asarray(np.where(spread > 1e-13 * y_squared / n, spread, 0.0))
+
+
+def expected(table: Array, whole: Array) -> Array:
+    """The counts that each branch would hold if the split of these `whole` counts told us nothing."""
+    return np.asarray(shares(whole)[:, None] * table.sum(axis=0))
+
+
+def _fractions(counts: Array) -> list[str]:
+    return [fraction(count, counts.sum()) for count in counts if count > 0]
+
+
+def _written_entropy(counts: Array, show: Show) -> str:
+    return "-" + chain([f"({share})log2({share})" for share in _fractions(counts)], " - ")
+
+
+def _written_variance(sums: Array, show: Show) -> str:
+    return f"{show(float(variance(sums) * sums[0]))} / {amount(sums[0])}"
+
+
+ENTROPY = Impurity(
+    criterion=Name("gain", "information gain"),
+    own=Name("entropy", "Entropy", "h e info branchentropy"),
+    weighted=Name(
+        "remainder", "Remainder", "weightedentropy conditionalentropy averageentropy expectedentropy entropyafter rem"
+    ),
+    gain=Name("gain", "Gain", "informationgain infogain ig"),
+    formula=entropy,
+    written=_written_entropy,
+    by_hand=lambda shares, pen: pen.total([-p * pen.log(p) for p in shares if p > 0]),
+)
+GINI = Impurity(
+    criterion=Name("gini", "Gini impurity"),
+    own=Name("gini", "Gini", "giniindex giniimpurity"),
+    weighted=Name("gini", "Weighted Gini", "ginisplit"),
+    gain=Name("gini_reduction", "Gini reduction", "ginigain"),
+    formula=lambda counts: 1 - (shares(counts) ** 2).sum(axis=0),
+    written=lambda counts, show: "1 - " + chain([f"({share})²" for share in _fractions(counts)], " - "),
+    by_hand=lambda shares, pen: 1 - pen.total([p**2 for p in shares]),
+)
+SD = Impurity(
+    criterion=Name("sd", "standard deviation"),
+    own=Name("sd", "SD", "std stdev standarddeviation"),
+    weighted=Name("sd", "Weighted SD"),
+    gain=Name("sdr", "SDR", "sdreduction standarddeviationreduction"),
+    formula=lambda sums: np.sqrt(variance(sums)),
+    written=lambda sums, show: f"√({_written_variance(sums, show)})",
+    by_hand=lambda variance, pen: variance[0] ** 0.5,
+    regression=True,
+)
+VARIANCE = Impurity(
+    criterion=Name("variance", "variance"),
+    own=Name("variance", "Variance", "var"),
+    weighted=Name("variance", "Weighted variance"),
+    gain=Name("variance_reduction", "Variance reduction"),
+    formula=variance,
+    written=_written_variance,
+    by_hand=lambda variance, pen: variance[0],
+    regression=True,
+)
+IMPURITIES = {impurity.own.key: impurity for impurity in (ENTROPY, GINI, SD, VARIANCE)}
+WEIGHTED = {impurity.weighted.key: impurity for impurity in IMPURITIES.values()}
+GAINS = {impurity.gain.key: impurity for impurity in IMPURITIES.values()}
+
+
+@dataclass
+class SplitCounts:
+    """A split's table, and those of its figures that are worked out so far."""
+
+    table: Array
+    sizes: Array
+    left_out: float  # With fractional missing values, the rows where the column is missing.
+    figures: dict[str, Array] = field(default_factory=dict)
+
+    @property
+    def known(self) -> Array:
+        return np.asarray(self.sizes.sum(axis=0) / (self.sizes.sum(axis=0) + self.left_out))
+
+
+class SplitMeasure(NamedTuple):
+    """A figure of a whole split. It may use those listed before it."""
+
+    name: Name
+    impurity: Impurity  # Which it belongs with.
+    criterion: str  # Which picks a column's threshold for it.
+    formula: Callable[[SplitCounts], Array]
+    written: Callable[[SplitCounts, Show], str]
+
+
+def _weighted(impurity: Impurity) -> SplitMeasure:
+    def formula(split: SplitCounts) -> Array:
+        return np.asarray((shares(split.sizes) * in_blocks(impurity.formula, split.table)).sum(axis=0))
+
+    def written(split: SplitCounts, show: Show) -> str:
+        weights = _fractions(split.sizes)
+        return chain([f"({w}) × {show(value)}" for w, value in zip(weights, in_blocks(impurity.formula, split.table))])
+
+    return SplitMeasure(impurity.weighted, impurity, impurity.criterion.key, formula, written)
+
+
+def _gain(impurity: Impurity) -> SplitMeasure:
+    def formula(split: SplitCounts) -> Array:
+        after = split.figures[impurity.weighted.key]
+        fall = impurity.formula(split.table.sum(axis=1)) - after
+        return np.asarray(split.known * np.where(fall > 1e-14 * after, fall, 0))
+
+    def written(split: SplitCounts, show: Show) -> str:
+        before, after = impurity.formula(split.table.sum(axis=1)), split.figures[impurity.weighted.key]
+        text, known = f"{show(float(before))} - {show(float(after))}", split.sizes.sum()
+        return f"({fraction(known, known + split.left_out)}) × ({text})" if split.left_out else text
+
+    return SplitMeasure(impurity.gain, impurity, impurity.criterion.key, formula, written)
+
+
+def _with_left_out(split: SplitCounts) -> Array:
+    return np.concatenate([split.sizes, np.full_like(split.sizes[:1], split.left_out)])
+
+
+def _written_ratio(split: SplitCounts, show: Show) -> str:
+    gain = split.figures.get("net_gain", split.figures["gain"])
+    return f"{show(float(gain))} / {show(float(split.figures['split_info']))}"
+
+
+def _chi_square_terms(whole: Array, table: Array) -> Array:
+    by_chance = expected(table, whole)
+    return np.asarray(((table - by_chance) ** 2 / np.maximum(by_chance, TINY)).sum(axis=0))
+
+
+def _written_chi_square(split: SplitCounts, show: Show) -> str:
+    table = split.table if split.table.shape[1] <= 12 else split.table[:, [*range(11), -1]]  # No more are printed.
+    cells = zip(table.T.ravel(), expected(table, split.table.sum(axis=1)).T.ravel())
+    return chain([f"({amount(seen)} - {show(due)})² / {show(due)}" for seen, due in cells if due])
+
+
+SPLIT_INFO = SplitMeasure(
+    Name("split_info", "Split info", "splitinformation splitentropy intrinsicvalue intrinsicinformation iv"),
+    impurity=ENTROPY,
+    criterion="gain",
+    formula=lambda split: entropy(_with_left_out(split)),
+    written=lambda split, show: _written_entropy(_with_left_out(split), show),
+)
+GAIN_RATIO = SplitMeasure(
+    Name("gain_ratio", "Gain ratio", "ratio gr informationgainratio"),
+    impurity=ENTROPY,
+    criterion="gain",
+    formula=lambda split: split.figures["gain"] / np.maximum(split.figures["split_info"], TINY),
+    written=_written_ratio,
+)
+CHI_SQUARE = SplitMeasure(  # Pearson's Σ (observed - expected)² / expected.
+    Name("chi_square", "Chi-square", "chi2 chisquared χ2 χ²"),
+    impurity=GINI,
+    criterion="chi_square",
+    formula=lambda split: in_blocks(partial(_chi_square_terms, split.table.sum(axis=1)), split.table).sum(axis=0),
+    written=_written_chi_square,
+)
+_OF_IMPURITIES = [measure(impurity) for impurity in IMPURITIES.values() for measure in (_weighted, _gain)]
+SPLIT_MEASURES = {measure.name.key: measure for measure in (*_OF_IMPURITIES, SPLIT_INFO, GAIN_RATIO, CHI_SQUARE)}
+
+
+def score(table: Array, left_out: float, regression: bool) -> dict[str, Array]:
+    """Every figure of a split, from its (classes, branches, ...) table."""
+    split = SplitCounts(table, (SD if regression else ENTROPY).size(table), left_out)
+    split.figures["known"] = split.known
+    for key, measure in SPLIT_MEASURES.items():
+        if measure.impurity.regression == regression:
+            split.figures[key] = measure.formula(split)
+    return split.figures

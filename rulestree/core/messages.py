@@ -1,0 +1,129 @@
+"""Wording that errors, warnings and printouts share."""
+
+from __future__ import annotations
+
+import difflib
+import importlib
+import math
+import sys
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from decimal import ROUND_HALF_UP, Context, Decimal
+from types import FrameType, ModuleType
+
+_QUIET = ContextVar("quiet", default=False)
+
+
+class RulesTreeWarning(UserWarning):
+    """A decision was made for you that you may want to make yourself."""
+
+
+class NotFound(KeyError, ValueError):
+    """A column, value or dataset that was asked for by name does not exist."""
+
+    def __str__(self) -> str:
+        return str(self.args[0])  # KeyError would wrap the sentence in quotes.
+
+
+def warn(message: str) -> None:
+    """Warn at the caller's line, however deep in the package we are."""
+    if _QUIET.get():
+        return
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame and frame.f_globals.get("__name__", "").split(".")[0] == "rulestree":
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, RulesTreeWarning, stacklevel=level)
+
+
+def announce(notices: Iterable[str]) -> None:
+    for notice in notices:
+        warn(notice)
+
+
+@contextmanager
+def already_warned() -> Iterator[None]:
+    """For going over a table again. It holds in this thread alone."""
+    token = _QUIET.set(True)
+    try:
+        yield
+    finally:
+        _QUIET.reset(token)
+
+
+def suggest(wanted: object, choices: Iterable[object]) -> str:
+    """The end of a sentence about a name that was not found."""
+    choices = list(choices)
+    spelled = {str(choice).strip().casefold(): choice for choice in choices}
+    close = difflib.get_close_matches(str(wanted).strip().casefold(), spelled, n=1)
+    if close:
+        return f"did you mean {spelled[close[0]]!r}?"
+    return f"choose from {listed([repr(choice) for choice in choices], 12, 'or')}"
+
+
+def not_found(what: str, wanted: object, choices: Iterable[object]) -> NotFound:
+    return NotFound(f"There is no {what} {wanted!r}; {suggest(wanted, choices)}")
+
+
+def extra(module: str, name: str) -> ModuleType:
+    """Import an optional dependency, or say how to get it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise ImportError(f'This needs the "{name}" extra: in the rulestree folder, pip install ".[{name}]"') from error
+
+
+def listed(items: Sequence[str], most: int = 8, word: str = "and") -> str:
+    """`a, b and c`, or `a, b and 5 more`."""
+    if len(items) > most:
+        items = [*items[: most - 1], f"{len(items) - most + 1} more"]
+    return f"{', '.join(items[:-1])} {word} {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def fixed(number: float, decimals: int) -> str:
+    """Round half up, as books do: 46.25 is 46.3. A half is not lost to float noise, and zero has no sign."""
+    if not math.isfinite(number):
+        return str(float(number))
+    exact = Decimal(f"{number:.{max(decimals + 2, 12)}f}" if abs(number) < 1e3 else repr(float(number)))
+    rounded = exact.quantize(Decimal(1).scaleb(-decimals), ROUND_HALF_UP, Context(prec=400))
+    return f"{rounded if rounded else abs(rounded):f}"
+
+
+def amount(weight: float) -> str:
+    """A number of rows, which weights and C4.5's missing values can make fractional."""
+    return fixed(weight, 2).rstrip("0").rstrip(".")
+
+
+def counted(weight: float, noun: str) -> str:
+    return f"{amount(weight)} {noun}{'' if weight == 1 else 'es' if noun.endswith(('ch', 'ss')) else 's'}"
+
+
+def short(number: float, scale: float = 0.0, digits: int = 4) -> str:
+    """A measured quantity, to `digits` significant digits of `scale` (or of itself) and at least to the unit."""
+    scale = min(abs(scale), abs(number)) or abs(number)
+    if not 0 < scale < math.inf:
+        return fixed(number, 0)
+    decimals = max(0, digits - 1 - math.floor(math.log10(scale)))
+    if decimals > 12 or abs(number) >= 1e16:
+        return f"{number:.{min(17, digits + math.floor(math.log10(abs(number) / scale)))}g}"
+    return fixed(number, decimals).rstrip("0").rstrip(".") if decimals else fixed(number, 0)
+
+
+def percent(share: float) -> str:
+    """One decimal, except that a near miss is never shown as 0% or 100%."""
+    if math.isnan(share):
+        return "-"
+    return (
+        "<0.1%" if 1e-12 < share < 0.0005 else ">99.9%" if 0.9995 <= share < 1 - 1e-12 else f"{fixed(100 * share, 1)}%"
+    )
+
+
+def fraction(part: float, whole: float) -> str:
+    return f"{amount(part)}/{amount(whole)}"
+
+
+def chain(terms: Sequence[str], sign: str = " + ", most: int = 12) -> str:
+    """A sum written out, with the middle of a long one left out."""
+    return sign.join(terms if len(terms) <= most else [*terms[: most - 2], "...", terms[-1]])

@@ -1,0 +1,139 @@
+"""The algorithms, as presets over one grower, and the options of one tree with every decision settled."""
+
+from __future__ import annotations
+
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+from .criteria import CRITERIA, Criterion
+
+HOMEWORK_ROWS = 50  # Up to here, "auto" is plain ID3: small tables must give the book's tree.
+
+
+@dataclass(frozen=True)
+class Preset:
+    title: str
+    criterion: str
+    missing: str  # "branch", "fractional", or "side": with whichever of two branches is better.
+    prune: bool
+    pruning: str = "pessimistic"  # How, if it does. "raising" also collapses subtrees and raises them.
+    categories: str = "each"  # A branch for each value, or "two" groups of values.
+    limits_branch_sizes: bool = False  # Two branches must hold 2 rows each, and more beside a threshold.
+    charges_thresholds: bool = False  # A column pays for the thresholds that it had to choose from.
+    charges_values: bool = False  # A column pays for every branch beyond two.
+    needs_gain: bool = False  # A split must gain something; to compete on gain ratio, as much as the average.
+
+
+C45 = Preset(  # Release 8: Quinlan, Improved use of continuous attributes in C4.5 (1996).
+    "C4.5",
+    "gain_ratio",
+    "fractional",
+    prune=True,
+    pruning="raising",
+    limits_branch_sizes=True,
+    charges_thresholds=True,
+    needs_gain=True,
+)
+PRESETS = {
+    "id3": Preset("ID3", "gain", "branch", prune=False),
+    "c4.5": C45,
+    "c4.5+": replace(C45, title="C4.5+", missing="branch", charges_values=True),
+    "cart": Preset("CART", "gini", "side", prune=False, categories="two"),
+}
+
+
+@dataclass(frozen=True)
+class Options:
+    """Every decision, settled: no "auto" is left."""
+
+    algorithm: str
+    criterion: str
+    task: str
+    missing: str
+    prune: bool
+    max_depth: int | None = None
+    min_samples_leaf: float | None = None
+    min_samples_split: float | None = None
+    min_gain: float | None = None
+    min_cv: float | None = None
+    splitter: str = "best"
+    leaves: str = "constant"
+    random_state: int | None = None
+
+    @property
+    def preset(self) -> Preset:
+        return PRESETS[self.algorithm]
+
+    @property
+    def scorer(self) -> Criterion:
+        return CRITERIA[self.criterion]
+
+    @property
+    def smallest_leaf(self) -> float:
+        """What every branch must hold."""
+        return self.min_samples_leaf or 0
+
+    @property
+    def smallest_pair(self) -> float:
+        """What at least two branches must hold: C4.5's m."""
+        return 2 if self.preset.limits_branch_sizes and self.min_samples_leaf is None else self.smallest_leaf
+
+    @property
+    def smallest_split(self) -> float:
+        """What a node must hold to be split. Fractions of rows would otherwise be divided without end."""
+        default = 2 if self.missing == "fractional" else 0
+        return max(default if self.min_samples_split is None else self.min_samples_split, 2 * self.smallest_pair)
+
+    def describe(self) -> str:
+        words = [self.preset.title, self.scorer.title, self.task]
+        words += ["pruned"] if self.prune and self.leaves == "constant" else []
+        words += [f"{self.splitter} splits"] if self.splitter != "best" else []
+        words += [f"{self.leaves} leaves"] if self.leaves != "constant" else []
+        words += [f"missing={self.missing}"] if self.missing != self.preset.missing else []
+        limits = (
+            (name, getattr(self, name))
+            for name in ("max_depth", "min_samples_leaf", "min_samples_split", "min_gain", "min_cv", "random_state")
+        )
+        return ", ".join(words + [f"{name}={value}" for name, value in limits if value is not None])
+
+
+def stated_task(asked: Mapping[str, Any]) -> str | None:
+    """The task that the options state or imply, if any."""
+    implied = {}
+    if asked.get("task", "auto") != "auto":
+        implied[f"task={asked['task']!r}"] = asked["task"]
+    if "criterion" in asked:
+        regression = CRITERIA[asked["criterion"]].regression
+        implied[f"criterion={asked['criterion']!r}"] = "regression" if regression else "classification"
+    if "min_cv" in asked:
+        implied["min_cv"] = "regression"
+    if len(set(implied.values())) > 1:
+        raise ValueError("These options disagree: " + "; ".join(f"{k} means {task}" for k, task in implied.items()))
+    return next(iter(implied.values()), None)
+
+
+def algorithm_for(asked: Mapping[str, Any], rows: float) -> str:
+    if asked.get("algorithm", "auto") != "auto":
+        return str(asked["algorithm"])
+    return "id3" if rows <= HOMEWORK_ROWS else "c4.5+"
+
+
+def settle(asked: Mapping[str, Any], task: str, rows: float) -> Options:
+    """Fill in the preset around the options given."""
+    algorithm = algorithm_for(asked, rows)
+    preset = PRESETS[algorithm]
+    settled = {
+        "criterion": "sd" if task == "regression" else preset.criterion,
+        "missing": preset.missing,
+        "prune": preset.prune,
+        **{field.name: asked[field.name] for field in fields(Options) if field.name in asked},
+        "algorithm": algorithm,
+        "task": task,
+    }
+    if asked.get("splitter") == "random":
+        settled.setdefault("random_state", secrets.randbelow(10**6))  # Kept and printed, so the tree can be repeated.
+    else:
+        settled.pop("random_state", None)
+    return Options(**settled)

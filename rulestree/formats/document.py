@@ -1,0 +1,132 @@
+"""What a printout is made of, and its plain text. `markup`, `latex` and `office` write it in other formats."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
+
+from ..core.messages import amount, fixed, percent
+
+FILLER = "\u2060"  # No width, but a length: with it, tabulate lines up wide characters whether or not it has wcwidth.
+
+
+class Math(str):
+    """Arithmetic that we wrote ourselves, never the user's text: `-(9/14)log2(9/14)`."""
+
+
+class Figure(str):
+    """A number as printed. A spreadsheet gets the number itself."""
+
+    value: float
+    style: str
+
+    def __new__(cls, text: str, value: float = 0.0, style: str = "General") -> Figure:
+        figure = super().__new__(cls, text)
+        figure.value, figure.style = value, style
+        return figure
+
+    @classmethod
+    def amount(cls, value: float) -> Figure:
+        return cls(amount(value), value)
+
+    @classmethod
+    def share(cls, value: float) -> Figure:
+        return cls(percent(value), value, "0.0%")
+
+    @classmethod
+    def fixed(cls, value: float, decimals: int) -> Figure:
+        return cls("-" if value != value else fixed(value, decimals), value, "0." + "0" * decimals)
+
+
+class Heading(NamedTuple):
+    text: str
+    level: int = 2
+
+
+class Paragraph:
+    def __init__(self, *parts: str) -> None:
+        self.parts = parts
+
+
+class Grid(NamedTuple):
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    prose: int | None = None  # The column that holds sentences, and may wrap.
+    ruled: bool = False  # Draw every cell, to be written in.
+
+    @property
+    def widths(self) -> list[int]:
+        """In characters, if headings are broken at their spaces."""
+        return [max(map(width, [*head.split(" "), *cells])) for head, *cells in zip(self.header, *self.rows)]
+
+    @property
+    def right(self) -> list[bool]:
+        """The columns of numbers, which are aligned to the right."""
+        return [
+            any(isinstance(row[i], Figure | Math) for row in self.rows) and i != self.prose
+            for i in range(len(self.header))
+        ]
+
+
+class Picture(NamedTuple):
+    svg: str
+    mermaid: str
+
+
+Block: TypeAlias = Heading | Paragraph | Grid | Picture
+Document: TypeAlias = list[Block]
+
+
+def visible(text: str) -> str:
+    """Line breaks and other control characters as escapes, so that they cannot end a line or a cell."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() or unicodedata.category(c) == "Zs" else ascii(c)[1:-1] for c in text)
+
+
+def is_wide(character: str) -> bool:
+    return unicodedata.east_asian_width(character) in "WF"
+
+
+def width(text: str) -> int:
+    """In a terminal's columns."""
+    return len(text) if text.isascii() else sum(2 if is_wide(c) else not unicodedata.combining(c) for c in text)
+
+
+def grid_text(grid: Grid) -> str:
+    from tabulate import tabulate  # Slow to import, and only printing needs it.
+
+    order = list(range(len(grid.header)))
+    if grid.prose is not None and any(width(row[grid.prose]) > 72 for row in grid.rows):
+        order.append(order.pop(grid.prose))  # Long sentences go last, so that they do not push the figures away.
+
+    def padded(row: Sequence[str]) -> list[str]:
+        cells = [visible(str(row[i])) for i in order]
+        return [cell if cell.isascii() else "".join(c + FILLER * is_wide(c) for c in cell) for cell in cells]
+
+    right = grid.right
+    lines = tabulate(
+        [padded(row) for row in (grid.header, *grid.rows)],
+        tablefmt="grid" if grid.ruled else "plain",
+        disable_numparse=True,
+        colalign=["right" if right[i] else "left" for i in order],
+    )
+    return "\n".join(line.rstrip() for line in lines.replace(FILLER, "").split("\n"))
+
+
+def to_text(document: Document) -> str:
+    text, before = "", None
+    for block in document:
+        if isinstance(block, Heading):
+            part = visible(block.text) + "\n" + "=-"[block.level > 2] * min(100, width(block.text))
+        elif isinstance(block, Paragraph):
+            part = visible("".join(block.parts))
+        elif isinstance(block, Grid):
+            part = grid_text(block)
+        else:
+            continue
+        close = isinstance(block, Paragraph) and isinstance(before, Paragraph | Heading)
+        text += ("" if before is None else "\n" if close else "\n\n") + part
+        before = block
+    return text

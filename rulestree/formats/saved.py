@@ -1,0 +1,236 @@
+"""The saved form of a model: plain, flat JSON with a version and a checksum. Reading it runs no code.
+
+Every key is written out here, so that renaming something elsewhere cannot change the format.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from typing import Any, TypeAlias
+
+from ..core.options import Options
+from ..data.columns import Column, plain_name
+from ..data.conditions import Among, Condition, Within
+from ..model.formula import Formula
+from ..model.outcomes import Origin, Outcome, disclosed
+from ..model.rules import Rule, RuleList
+from ..model.tree import Model, Node
+
+Json: TypeAlias = dict[str, Any]
+
+VERSION = 2
+OPTIONS = (
+    *("algorithm", "criterion", "task", "missing", "prune", "max_depth", "min_samples_leaf", "min_samples_split"),
+    *("min_gain", "min_cv", "splitter", "leaves", "random_state"),
+)
+
+
+def dumps(model: Model | RuleList) -> str:
+    body = Writer(model).body()
+    return json.dumps({"format": "rulestree", "version": VERSION, "checksum": _checksum(body), "model": body}) + "\n"
+
+
+def loads(text: str | bytes, name: str = "The data") -> Model | RuleList:
+    try:
+        saved = json.loads(text)
+    except (ValueError, RecursionError):
+        raise ValueError(f"{name} is damaged or not a saved rulestree model: it is not valid JSON") from None
+    if not isinstance(saved, dict) or saved.get("format") != "rulestree":
+        raise ValueError(f"{name} is not a model written by save() or --save. For a nested dict, use Tree.from_dict")
+    version = saved.get("version")
+    if isinstance(version, int) and version > VERSION:
+        raise ValueError(
+            f"{name} has format version {version}, newer than this rulestree reads ({VERSION}): upgrade it"
+        )
+    if version not in (1, VERSION) or saved.get("checksum") != _checksum(saved.get("model")):
+        raise ValueError(f"{name} is damaged: it has changed since it was saved")
+    try:
+        return Reader(_from_version_1(saved["model"]) if version == 1 else saved["model"]).model()
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise ValueError(f"{name} is damaged: {error!r}") from None
+
+
+def _checksum(body: Any) -> str:
+    return hashlib.sha256(json.dumps(body, sort_keys=True).encode()).hexdigest()
+
+
+def _from_version_1(body: Json) -> Json:
+    options = body["options"] and Options(**body["options"])
+    body["learner"] = options.describe() if options else ""
+    if body.get("ordered"):  # A rule list has the options of the trees that proposed its rules.
+        body.update(learner=f"Ordered rule list, {options.scorer.title}, {options.task}", options=None)
+    for node in body.get("nodes", []):  # A split counts its children's rows as its own.
+        if node["conditions"]:
+            node["outcome"].update(covered=0.0, error=0.0)
+    for column in body["columns"]:  # It does not say how many rows hold each value, so any may be rare.
+        column.update(holds="", withheld=0, rare=column["values"])
+    return body
+
+
+class Writer:
+    """Columns are written once, in a list, and named elsewhere by their place in it."""
+
+    def __init__(self, model: Model | RuleList) -> None:
+        self.model = model
+        self.places: dict[Column, int] = {}
+        self.columns: list[Json] = []
+        steps = model.nodes if isinstance(model, Model) else model.rules
+        self.values = disclosed(condition for step in steps for condition in step.conditions)
+
+    def body(self) -> Json:
+        model, origin = self.model, self.model.origin
+        body = {
+            "target": self.column(origin.target, is_target=True),
+            "whole": self.outcome(origin.whole),
+            "learner": origin.learner,
+            "options": origin.options and {name: getattr(origin.options, name) for name in OPTIONS},
+            "features": [[feature.name, feature.kind] for feature in origin.features],
+            "set_aside": origin.set_aside,
+            "weights": origin.weights,
+            "columns": self.columns,
+        }
+        if isinstance(model, Model):
+            return body | {"nodes": list(map(self.node, model.nodes))}
+        rules, fallbacks = (list(map(self.rule, part)) for part in (model.rules, model.fallbacks))
+        return body | {"rules": rules, "fallbacks": fallbacks, "ordered": model.ordered}
+
+    def column(self, column: Column, is_target: bool = False) -> int:
+        if is_target or column not in self.places:
+            terms = [[weight, self.column(part)] for weight, part in column.terms]
+            values = column.values if is_target else self.values.get(column, ())
+            self.columns.append(
+                {
+                    "name": column.name,
+                    "kind": column.kind,
+                    "values": values,
+                    "withheld": column.withheld + len(column.values) - len(values),
+                    "holds": column.holds,
+                    "zone": column.zone,
+                    "gaps": column.has_missing,
+                    "terms": terms,
+                }
+            )
+            if is_target:
+                return len(self.columns) - 1
+            self.places[column] = len(self.columns) - 1
+        return self.places[column]
+
+    def condition(self, test: Condition) -> Json:
+        common = {"column": self.column(test.column), "missing": test.missing, "tacit": test.as_heaviest}
+        if isinstance(test, Within):
+            return common | {"low": test.low, "high": test.high}
+        return common | {"values": test.values, "negated": test.negated}
+
+    def formula(self, formula: Formula) -> Json:
+        columns = [self.column(column) for column in formula.columns]
+        return {"columns": columns, "weights": formula.weights, "classes": formula.classes}
+
+    def outcome(self, outcome: Outcome) -> Json:
+        return {
+            "value": outcome.value,
+            "size": outcome.size,
+            "counts": outcome.counts,
+            "sd": outcome.sd,
+            "covered": outcome.covered,
+            "error": outcome.error,
+            "formula": outcome.formula and self.formula(outcome.formula),
+            "confusion": outcome.confusion,
+            "mean": outcome.mean,
+        }
+
+    def node(self, node: Node) -> Json:
+        return {
+            "outcome": self.outcome(node.outcome),
+            "conditions": list(map(self.condition, node.conditions)),
+            "first_child": node.first_child,
+            "tied_with": node.tied_with,
+            "ties": node.ties,
+        }
+
+    def rule(self, rule: Rule) -> Json:
+        return {
+            "outcome": self.outcome(rule.outcome),
+            "conditions": list(map(self.condition, rule.conditions)),
+            "silent": rule.silent,
+        }
+
+
+class Reader:
+    def __init__(self, body: Json) -> None:
+        self.body = body
+        self.columns: list[Column] = []
+        for saved in body["columns"]:
+            self.columns.append(self.column(saved))
+        self.origin = Origin(
+            target=self.columns[body["target"]],
+            whole=self.outcome(body["whole"]),
+            learner=body["learner"],
+            options=body["options"] and Options(**{name: body["options"][name] for name in OPTIONS}),
+            features=tuple(Column(plain_name(name), kind) for name, kind in body["features"]),
+            set_aside=tuple(map(plain_name, body["set_aside"])),
+            weights=body["weights"] and plain_name(body["weights"]),
+        )
+
+    def model(self) -> Model | RuleList:
+        if "nodes" not in self.body:
+            rules, fallbacks = (list(map(self.rule, self.body[part])) for part in ("rules", "fallbacks"))
+            if fallbacks[-1].conditions:
+                raise ValueError("the rules have no closing ELSE")
+            return RuleList(self.origin, rules, fallbacks, self.body["ordered"])
+        nodes = list(map(self.node, self.body["nodes"]))
+        children = [child for node in nodes for child in node.children]
+        in_order = all(node.first_child > place for place, node in enumerate(nodes) if node.children)
+        if children != list(range(1, len(nodes))) or not in_order:
+            raise ValueError("the nodes do not form a tree")
+        return Model(self.origin, nodes)
+
+    def column(self, saved: Json) -> Column:
+        if saved["kind"] not in ("category", "number", "date", "time", "duration"):
+            raise ValueError("a column is of no known kind")
+        return Column(
+            name=plain_name(saved["name"]),
+            kind=saved["kind"],
+            values=tuple(saved["values"]),
+            withheld=saved["withheld"],
+            rare=frozenset(saved.get("rare", ())),
+            holds=saved["holds"],
+            zone=saved["zone"],
+            has_missing=saved["gaps"],
+            terms=tuple((float(weight), self.columns[place]) for weight, place in saved["terms"]),
+        )
+
+    def condition(self, saved: Json) -> Condition:
+        column, missing, as_heaviest = self.columns[saved["column"]], saved["missing"], saved["tacit"]
+        numbers = [*saved.get("values", ()), saved.get("low"), saved.get("high")] if column.ordered else []
+        if not all(number is None or isinstance(number, int | float) for number in numbers):
+            raise ValueError("a threshold is not a number")
+        if "values" in saved:
+            return Among(column, tuple(saved["values"]), missing, as_heaviest, saved["negated"])
+        return Within(column, saved["low"], saved["high"], missing, as_heaviest)
+
+    def formula(self, saved: Json) -> Formula:
+        columns = tuple(self.columns[place] for place in saved["columns"])
+        return Formula(columns, tuple(map(tuple, saved["weights"])), tuple(saved["classes"]))
+
+    def outcome(self, saved: Json) -> Outcome:
+        return Outcome(
+            value=saved["value"],
+            size=saved["size"],
+            counts=tuple(saved["counts"]),
+            sd=saved["sd"],
+            covered=saved["covered"],
+            error=saved["error"],
+            formula=saved["formula"] and self.formula(saved["formula"]),
+            confusion=tuple(map(tuple, saved["confusion"])),
+            mean=saved.get("mean"),
+        )
+
+    def node(self, saved: Json) -> Node:
+        conditions = tuple(map(self.condition, saved["conditions"]))
+        tied_with = saved["tied_with"] and plain_name(saved["tied_with"])
+        return Node(self.outcome(saved["outcome"]), conditions, saved["first_child"], tied_with, saved["ties"])
+
+    def rule(self, saved: Json) -> Rule:
+        conditions = tuple(map(self.condition, saved["conditions"]))
+        return Rule(conditions, self.outcome(saved["outcome"]), self.origin, saved["silent"])

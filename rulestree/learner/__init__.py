@@ -1,1 +1,0 @@
-"""Growing and pruning a tree. Start reading at `grow`."""

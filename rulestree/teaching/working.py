@@ -1,0 +1,250 @@
+"""`tree.working()`: every node's working in order, then the pruning. The tree is grown again to get them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..core.messages import counted
+from ..data.conditions import Condition, joined, merged, name_of
+from ..data.prepare import prepare
+from ..data.table import Table
+from ..formats.document import Document, Figure, Grid, Heading, Paragraph
+from ..formats.printable import Printable
+from ..model.outcomes import Origin
+from ..model.tree import Model
+from ..trees.engine.draft import LEAF
+from ..trees.engine.finish import finish
+from ..trees.grow import grow
+from ..trees.learner import leaves_for, search
+from ..trees.pruning import CONFIDENCE, MARGIN
+from .gain_table import GainTable
+from .grid import Layout
+from .node import NodeRecord
+from .page import page
+
+MOST_NODES, MOST_DECISIONS = 200, 100  # In print. Frames are whole.
+BASES = {
+    "training": "C4.5 first collapses any subtree that gets no more training rows right than a leaf would.",
+    "pessimistic": (
+        "From the bottom up, errors on new rows are estimated for each leaf as the upper limit, "
+        f"at confidence {CONFIDENCE}, "
+        f"of its training errors. The simpler tree is taken unless it is worse by more than {MARGIN}."
+    ),
+    "priced": (
+        "From the bottom up, each leaf costs its squared error plus a price: ln(rows × columns) times the variance "
+        "that the pruned tree leaves unexplained."
+    ),
+}
+
+
+def asked_for(origin: Origin, weights: Any) -> dict[str, Any]:
+    """The options that would learn this model again."""
+    if not origin.options:
+        raise ValueError(
+            "A hand-written tree has no working; check(df, target, tree=...) compares it with the algorithm"
+        )
+    asked = asdict(origin.options) | {"weights": origin.weights if weights is None else weights}
+    asked["features"] = [column.name for column in origin.features]
+    asked["categorical"] = [column.name for column in origin.features if not column.ordered]
+    return {name: value for name, value in asked.items() if value is not None}
+
+
+class Working(Printable):
+    """A whole tree's working, from `Tree.working`. Iterating over it gives each node's `GainTable`.
+
+    `to_text`, `to_markdown`, `to_html` and `to_latex` take `full`, `decimals` and `blank` too.
+
+    Examples
+    --------
+    >>> from rulestree import learn, load_dataset
+    >>> [table.best for table in learn(load_dataset("weather"), "Play").working() if table.best]
+    ['Outlook', 'Temp', 'Windy']
+    """
+
+    def __init__(self, model: Model, table: Table | None, df: Any, weights: Any, max_depth: int | None, **style: Any):
+        asked, options = asked_for(model.origin, weights), model.origin.options
+        if df is not None:
+            table = prepare(df, model.origin.target.name, asked)
+        if table is None or options is None:
+            raise ValueError("A saved tree holds no training rows: pass its table, as tree.working(df)")
+        self._origin, self._root, self._max_depth, self._style = (
+            model.origin,
+            NodeRecord.root(table, options),
+            max_depth,
+            style,
+        )
+        Layout(self._root, style["decimals"])
+
+        tree = grow(table, options, search)
+        self._grown, self._drafted = finish(tree)
+        self._decisions = leaves_for(table, options).prune(tree)
+        final, survivors = finish(tree)
+        if _shape(final) != _shape(model):
+            raise ValueError(
+                "This table does not give this tree: pass the one that it was learned from, "
+                "with its weights= if it had any"
+            )
+        kept = set(tree.split[survivors].tolist())
+        self._kept = [node in kept for node in self._drafted]  # Whether each grown node's split is in the final tree...
+        self._leads_on = list(self._kept)  # ...or one below it is.
+        for index in reversed(range(len(self._kept))):
+            self._leads_on[index] |= any(self._leads_on[child] for child in self._grown.nodes[index].children)
+
+    def _records(self) -> Iterator[tuple[int, NodeRecord]]:
+        """The nodes as they were grown, but not those inside a subtree that pruning removed."""
+        stack: list[tuple[int, NodeRecord, Condition | None]] = [(0, self._root, None)]
+        while stack:
+            index, record, condition = stack.pop()
+            record = record.child(condition, self._root.table) if condition else record
+            yield index, record
+            node = self._grown.nodes[index]
+            if self._leads_on[index] and len(record.path) != self._max_depth:
+                stack += [(child, record, test) for child, test in zip(node.children, node.conditions)][::-1]
+
+    def __iter__(self) -> Iterator[GainTable]:
+        """Each node's gain table, in reading order."""
+        return (GainTable(record, **self._style) for _, record in self._records())
+
+    def to_frame(self, blank: bool | None = None) -> pd.DataFrame:
+        """The gain tables of the nodes that were split, one under another; or the blank exercise."""
+        blank = self._style["blank"] if blank is None else blank
+        frames = []
+        for index, record in self._records():
+            if self._grown.nodes[index].conditions or not index:
+                table = GainTable(record)
+                frame = table.to_frame(blank)
+                if not blank:
+                    frame = frame.assign(chosen=[name == table.best for name in frame.index]).reset_index()
+                frame.insert(0, "Node" if blank else "node", record.title, allow_duplicates=True)
+                frames.append(frame)
+        return pd.concat(frames, ignore_index=True)
+
+    def pruning(self) -> pd.DataFrame:
+        """Every pruning decision in the order made, with its estimates. A node is named by where its split grew."""
+        table, grown, lines = self._root.table, self._grown, []
+        paths: dict[int, tuple[Any, ...]] = {0: ()}
+        for index, node in enumerate(grown.nodes):
+            paths.update(
+                (child, (*paths[index], test._replace(missing=test.missing and not test.as_heaviest)))
+                for child, test in zip(node.children, node.conditions)
+            )
+        index_of = {node: index for index, node in enumerate(self._drafted)}
+        gone: set[int] = set()
+        for made in self._decisions:
+            columns = (
+                made.splits,
+                made.after,
+                table.loss.sizes(made.summaries),
+                table.loss.errors(made.summaries),
+                made.as_leaf,
+                made.as_subtree,
+                made.as_branch,
+            )
+            for split, after, rows, wrong, *estimates in zip(*(column.tolist() for column in columns)):
+                if split in gone or (made.basis == "training" and after != LEAF):
+                    continue
+                if made.basis == "training":
+                    gone.add(split)
+                path, column = paths[index_of[split]], grown.nodes[index_of[split]].conditions[0].column
+                decision = "leaf" if after == LEAF else "keep" if after == split else "raise"
+                estimates = [np.nan if value == np.inf else value for value in estimates]
+                lines.append(
+                    [
+                        joined(merged(path)) or "All rows",
+                        len(path),
+                        name_of(column),
+                        made.basis,
+                        rows,
+                        wrong,
+                        *estimates,
+                        decision,
+                    ]
+                )
+        names = [
+            "node",
+            "depth",
+            "split",
+            "basis",
+            "rows",
+            "errors",
+            "as_leaf",
+            "as_subtree",
+            "as_raised_branch",
+            "decision",
+        ]
+        return pd.DataFrame(lines, columns=names)
+
+    def _document(self, **style: Any) -> Document:
+        return self._write(**(self._style | style))
+
+    def _write(self, full: bool, decimals: int, blank: bool) -> Document:
+        document: Document = [Paragraph(self._origin.headline())]
+        records = self._records()
+        for number, (index, record) in enumerate(islice(records, MOST_NODES), start=1):
+            was_split = bool(self._grown.nodes[index].conditions)
+            if was_split or not blank or not index:
+                document += [
+                    Heading(f"Node {number}: {record.title}", 3),
+                    *page(Layout(record, decimals), full, blank, named=False),
+                ]
+            if was_split and not self._kept[index] and not blank:
+                fate = "put a split from below in this one's place" if self._leads_on[index] else "took this split away"
+                document.append(Paragraph(f"Pruning later {fate}."))
+        if next(records, None):
+            document.append(
+                Paragraph(
+                    f"The printout stops after {MOST_NODES} nodes. Choose a max_depth, "
+                    "or iterate over the working for every node."
+                )
+            )
+        return document if blank else document + self._pruning(decimals)
+
+    def _pruning(self, decimals: int) -> Document:
+        frame = self.pruning()
+        document: Document = []
+        for basis, text in BASES.items():
+            made = frame[
+                (frame["basis"] == basis) & (frame["depth"] <= (np.inf if self._max_depth is None else self._max_depth))
+            ]
+            if not len(made):
+                continue
+            shown = made.loc[sorted(made["depth"].sort_values(kind="stable").index[:MOST_DECISIONS])]
+            estimates = {"as_leaf": "As a leaf", "as_subtree": "As a subtree"} | (
+                {"as_raised_branch": "Heaviest branch raised"} if shown["as_raised_branch"].notna().any() else {}
+            )
+            rows = [
+                [
+                    row["node"],
+                    row["split"],
+                    Figure.amount(row["rows"]),
+                    Figure.amount(row["errors"]),
+                    *(Figure.fixed(row[name], decimals) for name in estimates),
+                    row["decision"],
+                ]
+                for row in shown.to_dict("records")
+            ]
+            header = [
+                "Node",
+                "Split",
+                "Rows",
+                "Squared error" if basis == "priced" else "Errors",
+                *estimates.values(),
+                "Decision",
+            ]
+            document += [Paragraph(text), Grid(header, rows, prose=0)]
+            document += (
+                [Paragraph(f"... and {counted(len(made) - len(shown), 'deeper decision')}; pruning() has them all.")]
+                if len(shown) < len(made)
+                else []
+            )
+        return [Heading("Pruning", 3), *document] if document else []
+
+
+def _shape(model: Model) -> list[Any]:
+    return [(list(map(str, node.conditions)), round(node.outcome.size, 6), node.outcome.value) for node in model.nodes]

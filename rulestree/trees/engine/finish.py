@@ -1,0 +1,85 @@
+"""From a draft in the table's codes to a model in the user's values."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache, partial
+
+import numpy as np
+
+from ...core.arrays import first_best
+from ...data.columns import MISSING, Column
+from ...data.conditions import Among, Condition, Within, with_neighbours
+from ...data.table import Table
+from ...model.counting import origin_of, outcomes
+from ...model.outcomes import Outcome
+from ...model.recount import Tally, measured
+from ...model.tree import Model, Node
+from ...splits.candidates import HIGH, LOW
+from .draft import LEAF, Draft
+
+
+def value_condition(table: Table, column: int, codes: Sequence[int]) -> Among:
+    values = tuple([table.value(column, code) for code in codes if code != MISSING])
+    return Among(table.columns[column], values, len(values) < len(codes))
+
+
+def threshold_condition(column: Column, threshold: float | None, branch: int, missing_side: int) -> Condition:
+    """Without a threshold, the cut is between the missing values and all the others."""
+    if branch == MISSING or (branch == LOW and threshold is None):
+        return Among(column, missing=True)
+    return (
+        Within(column, None, threshold, missing_side == LOW)
+        if branch == LOW
+        else Within(column, threshold, None, missing_side == HIGH)
+    )
+
+
+def finish(tree: Draft) -> tuple[Model, list[int]]:
+    """The model, and for each of its nodes the draft's."""
+    table, size = tree.table, tree.table.loss.sizes(tree.summaries[: tree.size])
+    used = (size[tree.slot_child] * tree.slot_child > 0).nonzero()[0]  # Split by split; missing values come last.
+    used = used[np.lexsort((tree.slot_branch[used], tree.slot_branch[used] == MISSING, tree.slot_split[used]))]
+    starts = tree.slot_split[used].searchsorted(np.arange(tree.size + 1)).tolist()
+    split_of, column_of, by_value, missing_side, tied = (
+        array[: tree.size].tolist() for array in (tree.split, tree.column, tree.by_value, tree.missing_side, tree.ties)
+    )
+    slots = list(zip(tree.slot_child[used].tolist(), tree.slot_branch[used].tolist()))
+    families: dict[int, dict[int, tuple[int, ...]]] = {}  # For each split that is left: its children's branches.
+    order = [0]
+    for node in order:
+        if (split := split_of[node]) != LEAF:
+            family = families[split] = {}
+            for child, branch in slots[starts[split] : starts[split + 1]]:
+                family[child] = (*family.get(child, ()), branch)
+            order += family
+    thresholds, among = tree.thresholds(np.array(list(families), dtype=np.intp)), cache(partial(value_condition, table))
+
+    nodes, first_child = [], 1
+    paths: dict[int, tuple[Condition, ...]] = {}  # The tests of ordered levels on the way to each node.
+    for node, outcome in zip(order, outcomes(table.target, tree.summaries[order])):
+        if (split := split_of[node]) == LEAF:
+            nodes.append(Node(outcome))
+            continue
+        family, column = families[split], column_of[split]
+        conditions: list[Condition] = [
+            among(column, branches)
+            if by_value[split]
+            else threshold_condition(table.columns[column], thresholds.get(split), branches[0], missing_side[split])
+            for branches in family.values()
+        ]
+        if table.columns[column].holds == "levels":
+            conditions = with_neighbours(conditions, paths.get(node, ()))
+            paths.update((child, (*paths.get(node, ()), test)) for child, test in zip(family, conditions))
+        elif node in paths:
+            paths.update(dict.fromkeys(family, paths[node]))
+        if tree.options.missing == "fractional":
+            heaviest = int(first_best(size[list(family)] / size[node]))
+            conditions[heaviest] = conditions[heaviest]._replace(missing=True, as_heaviest=True)
+        rival = table.columns[tree.tied_with[split]].name if tied[split] else None
+        nodes.append(Node(Outcome(*outcome[:4]), tuple(conditions), first_child, rival, tied[split]))
+        first_child += len(family)
+    model = Model(origin_of(table, tree.options.describe(), tree.options), nodes)
+    if tree.options.missing == "fractional" and table.has_missing.any():
+        model = measured(model, Tally.of(model, table.rows(), table.y, table.weights))
+    return model, order

@@ -1,0 +1,159 @@
+"""The best threshold of many-valued columns, in one pass along their sorted rows.
+
+Rows cross from the right branch to the left one at a time. A crossing changes one class's count on each side, so
+it changes Σ term(count) by a *step* that depends only on how much of that class has already crossed. Listed class
+by class, the steps are the same for every column, whatever the number of classes: each column only deals them out
+in its own order, and adds them up.
+
+Amounts are shares of their node, held as whole multiples of 1 / ONE: such sums are exact, and fast.
+"""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from ...core.arrays import TOLERANCE, Array, group_stably, running, starts_of
+from ...core.measures import x_log_x
+from ...data.columns import MISSING
+from ...splits.candidates import HIGH, LOW, MissingRows
+from ...splits.thresholds import Cut, least_side
+from .batch import Batch
+
+ONE = 2.0**57
+
+
+def _whole(amounts: Array) -> Array:
+    return (amounts * ONE).astype(np.int64)
+
+
+class Scan:
+    def __init__(self, batch: Batch) -> None:
+        self.batch = batch
+        self.ends = batch.starts + batch.lengths - 1
+        share = (1.0 if batch.weights is None else batch.weights) / batch.size.repeat(batch.lengths)
+        self.share = _whole(share)
+        if batch.criterion.regression:
+            self.moments = (_whole(share * batch.y), _whole(share * batch.y**2))
+        else:  # Listed class by class, the entries fall into a run for each class at each node.
+            cells = np.bincount(batch.y.astype(np.intp) * len(batch.nodes) + batch.node, minlength=batch.whole.size)
+            self.class_lengths = cells.reshape(batch.width, -1).sum(axis=1)
+            self.runs = cells.nonzero()[0]
+            self.run_lengths = cells[self.runs]
+            self.run_starts = starts_of(self.run_lengths)
+
+    def best_cut(self, codes: Array, order: Array, missing_rows: MissingRows, missing_side: int) -> Cut:
+        """`codes` are already in `order`. Missing values go to `missing_side`, or are left out if it is MISSING."""
+        batch = self.batch
+        known = codes != MISSING if missing_side != LOW and (codes[:, batch.starts] == MISSING).any() else None
+        alike = known is None and batch.weights is None
+        sides = self.common_sides if alike else Sides(self, self.share.take(order), known, missing_rows, missing_side)
+        if batch.criterion.regression:
+            (y_left, y_right), (yy_left, yy_right) = (sides.totals(moment.take(order)) for moment in self.moments)
+            costs = batch.criterion.shortcut.cost(sides.left, y_left, yy_left) + batch.criterion.shortcut.cost(
+                sides.right, y_right, yy_right
+            )
+        else:
+            costs = self._class_costs(order, sides, alike)
+
+        barred = np.empty(codes.shape, dtype=bool)
+        np.equal(codes[:, 1:], codes[:, :-1], out=barred[:, :-1])  # There is no threshold between equal values.
+        barred[:, self.ends] = True
+        barred |= sides.too_small
+        np.copyto(costs, np.inf, where=barred)
+        lowest = np.minimum.reduceat(costs, batch.starts, axis=1)
+        tied = (costs <= (lowest + TOLERANCE).repeat(batch.lengths, axis=1)).ravel().nonzero()[0]
+        starts = np.arange(0, costs.size, costs.shape[1])[:, None] + batch.starts
+        best = tied[tied.searchsorted(starts)]
+        compared = batch.lengths - np.add.reduceat(barred.view(np.uint8), batch.starts, axis=1, dtype=np.int32)
+        left, right = (side.take(best, mode="wrap") * batch.size for side in (sides.left, sides.right))
+        return Cut(
+            costs.take(best) * batch.size, left, right, codes.take(best), codes.take(best + 1, mode="clip"), compared
+        )
+
+    def _class_costs(self, order: Array, sides: Sides, alike: bool) -> Array:
+        batch = self.batch
+        by_class = group_stably(batch.y.take(order), self.class_lengths)
+        if alike:
+            steps = self.common_steps
+        else:
+            steps = self._steps(
+                sides.moving.take(by_class), sides.share.take(by_class) if sides.missing_side == HIGH else None
+            )
+        terms = []
+        for step, start in steps:
+            dealt = np.empty(order.shape, dtype=np.int64)
+            dealt.ravel()[by_class] = step
+            dealt[:, batch.starts] += start
+            terms.append(running(dealt, batch.starts) * (1 / ONE))
+        if batch.criterion.in_bits:
+            return np.subtract(sides.size_terms, terms[0], out=terms[0])
+        return np.asarray(
+            batch.criterion.shortcut.cost(sides.left, terms[0]) + batch.criterion.shortcut.cost(sides.right, terms[1])
+        )
+
+    def _steps(self, moving: Array, counted: Array | None) -> list[tuple[Array, Array | int]]:
+        """For each side: the steps of Σ term(count), class by class, and the value that it starts from at each node."""
+        batch, term, starts = self.batch, self.batch.criterion.shortcut.term, self.run_starts
+        totals = np.add.reduceat(moving if counted is None else counted, starts, axis=1)
+        crossed = running(moving, starts)
+        left = _whole(term(crossed * (1 / ONE)))
+        right = _whole(term((totals.repeat(self.run_lengths, axis=1) - crossed) * (1 / ONE)))
+        at_first = _whole(term(totals * (1 / ONE)))
+        start = np.zeros((len(moving), batch.width * len(batch.nodes)), dtype=np.int64)
+        start[:, self.runs] = at_first
+        start = start.reshape(len(moving), batch.width, -1).sum(axis=1)
+
+        def differences(terms: Array, first: Array | int) -> Array:
+            steps = np.empty_like(terms)
+            np.subtract(terms[:, 1:], terms[:, :-1], out=steps[:, 1:])
+            steps[:, starts] = terms[:, starts] - first
+            return steps
+
+        if batch.criterion.in_bits:  # Entropy's cost needs only the sum of the two sides' terms.
+            return [(differences(left + right, at_first), start)]
+        return [(differences(left, 0), 0), (differences(right, at_first), start)]
+
+    @cached_property
+    def common_sides(self) -> Sides:
+        return Sides(self, self.share[None], None, MissingRows.of(self.batch, None), MISSING)
+
+    @cached_property
+    def common_steps(self) -> list[tuple[Array, Array | int]]:
+        share = self.share[self.batch.starts][self.runs % len(self.batch.nodes)]
+        return self._steps(share.repeat(self.run_lengths)[None], None)
+
+
+class Sides:
+    """The share of its node that is on each side after each crossing. Missing values (not `known`) never cross."""
+
+    def __init__(
+        self, scan: Scan, share: Array, known: Array | None, missing_rows: MissingRows, missing_side: int
+    ) -> None:
+        self.batch, self.ends, self.share, self.known, self.missing_side = (
+            scan.batch,
+            scan.ends,
+            share,
+            known,
+            missing_side,
+        )
+        self.moving = share if known is None else share * known
+        self.left, self.right = self.totals(share.copy())
+        least = np.maximum(least_side(self.batch, missing_rows) / self.batch.size, 0.5 / ONE)
+        self.too_small = np.minimum(self.left, self.right) < least.repeat(self.batch.lengths, axis=1)
+
+    def totals(self, amounts: Array) -> tuple[Array, Array]:
+        starts = self.batch.starts
+        left = running(amounts if self.known is None else amounts * self.known, starts)
+        total = (
+            np.add.reduceat(amounts, starts, axis=1)
+            if self.known is not None and self.missing_side == HIGH
+            else left[:, self.ends]
+        )
+        left, right = left * (1 / ONE), (total * (1 / ONE)).repeat(self.batch.lengths, axis=1)
+        return left, np.subtract(right, left, out=right)
+
+    @cached_property
+    def size_terms(self) -> Array:
+        return np.asarray(x_log_x(self.left) + x_log_x(self.right))

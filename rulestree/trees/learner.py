@@ -1,0 +1,62 @@
+"""Putting a learner together: a splitter proposes, the kind of leaf chooses, `grow` repeats, and pruning cuts back.
+
+These two tables are the only places that know of the variations.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ..core.options import Options
+from ..data.table import Table
+from ..model.tree import Model
+from ..splits.candidates import Candidates
+from ..splits.choose import Choice, choose
+from .engine.batch import Batch
+from .engine.draft import Draft
+from .engine.finish import finish
+from .engine.search import best_splits
+from .grow import grow
+from .pruning import Decisions, prune
+from .variations import diagonal, randomised
+from .variations import linear_leaves as linear
+
+
+class Splitter(NamedTuple):
+    propose: Callable[[Batch], Candidates]
+    note: str = ""  # For the working.
+
+
+class Leaves(NamedTuple):
+    choose: Callable[[Batch, Candidates], Choice] = choose
+    prune: Callable[[Draft], list[Decisions]] = prune
+    fill: Callable[[Model, Table], Model] = lambda model, table: model
+    suits: Callable[[Table], bool] = lambda table: True
+    note: str = ""  # If given, the gain that it compares is not the criterion's, and this says what it is.
+
+
+SPLITTERS = {
+    "best": Splitter(best_splits),
+    "random": Splitter(randomised.random_splits, randomised.NOTE),
+    "diagonal": Splitter(diagonal.diagonal_splits, diagonal.NOTE),
+}
+LEAVES = {
+    "constant": Leaves(),
+    "linear": Leaves(linear.choose, lambda tree: [], linear.fill, linear.suits, linear.NOTE),
+}
+
+
+def leaves_for(table: Table, options: Options) -> Leaves:
+    return LEAVES[options.leaves] if LEAVES[options.leaves].suits(table) else LEAVES["constant"]
+
+
+def search(batch: Batch) -> Choice:
+    return leaves_for(batch.table, batch.options).choose(batch, SPLITTERS[batch.options.splitter].propose(batch))
+
+
+def fit(table: Table, options: Options) -> Model:
+    leaves = leaves_for(table, options)
+    tree = grow(table, options, search)
+    leaves.prune(tree)
+    return leaves.fill(finish(tree)[0], table)

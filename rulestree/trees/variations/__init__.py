@@ -1,0 +1,1 @@
+"""Diagonal splits, random splits and linear leaves."""

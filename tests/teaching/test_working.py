@@ -1,0 +1,61 @@
+import pytest
+from helpers import generated, pairs
+
+from rulestree import learn, load
+
+EVERY_KIND = [
+    *({"algorithm": name} for name in ("id3", "c4.5", "c4.5+", "cart")),
+    {"algorithm": "id3", "criterion": "chi_square"},
+    {"algorithm": "cart", "missing": "fractional", "prune": True},
+    {"algorithm": "cart", "missing": "branch", "criterion": "gain_ratio"},
+    {"splitter": "random", "random_state": 3},
+    {"splitter": "diagonal"},
+    {"leaves": "linear"},
+]
+
+
+@pytest.mark.filterwarnings("ignore:No split")
+@pytest.mark.parametrize("options", EVERY_KIND, ids=str)
+@pytest.mark.parametrize("seed", [1, 2, 5])
+def test_the_working_names_the_stored_split(options, seed):
+    df = generated(seed, regression=seed == 5 and "criterion" not in options, rows=70)
+    tree = learn(df, "y", max_depth=3, **options)
+    working = tree.working()
+    if not len(working.pruning()):
+        model = tree._model
+        stored = [model.nodes[index].conditions for index, _, _ in model.walk()]
+        assert [table.best for table in working] == [tests[0].column.name if tests else None for tests in stored]
+    for text in (working.to_text(full=True), working.to_latex(), working.to_html(blank=True)):
+        assert "Node 1" in text and " nan" not in text and " inf" not in text.replace(" info", "")
+    assert working.to_frame().groupby("node")["chosen"].sum().max() <= 1
+
+
+def test_pruning_shows_both_estimates():
+    # C4.5 (1993), chapter 4: leaves of 6, 9 and 1 rows without errors are estimated at 3.273 together.
+    df = pairs(list("a" * 6 + "b" * 9 + "c"), "d" * 15 + "r")
+    working = learn(df, "y", algorithm="id3", prune=True).working()
+    (decision,) = working.pruning().to_dict("records")
+    assert (round(decision["as_subtree"], 2), decision["decision"]) == (3.27, "leaf")
+    assert decision["as_leaf"] == pytest.approx(2.5, abs=0.05)
+    assert "3.273" in str(working) and "Pruning later took this split away" in str(working)
+
+
+@pytest.mark.parametrize(
+    ("options", "reason"),
+    [
+        ({}, "same class"),
+        ({"max_depth": 1}, "max_depth=1"),
+        ({"min_gain": 0.9}, "min_gain=0.9"),
+        ({"min_samples_split": 6}, "needs 6 rows"),
+    ],
+)
+def test_each_leaf_says_why_it_stopped(weather, options, reason):
+    assert reason in str(learn(weather, "Play", **options).working())
+
+
+def test_a_loaded_tree_needs_its_table(weather, tmp_path):
+    learn(weather, "Play").save(tmp_path / "m.json")
+    assert str(load(tmp_path / "m.json").working(weather)) == str(learn(weather, "Play").working())
+    for df, message in ((None, "working\\(df\\)"), (weather[2:], "does not give this tree")):
+        with pytest.raises(ValueError, match=message):
+            load(tmp_path / "m.json").working(df)
