@@ -7,12 +7,12 @@ from typing import Any, NoReturn
 
 from .. import __version__
 from ..core.keywords import KEYWORDS, RULE_OPTIONS, TREE_OPTIONS
+from . import homework_arguments as homework
 
 EXAMPLES = {
     "learn": ("learn a tree, and print it and its rules", "learn weather.csv --target Play --save model.json"),
     "rules": ("learn a short ordered list of rules", "rules penguins --max-rules 3 --format markdown"),
-    "gains": ("show the working of one node, or of the whole tree", "gains weather --where Outlook=Rainy --full"),
-    "check": ("check a hand-computed table; exit 1 if a figure is wrong", "check weather.csv answers.csv"),
+    **homework.EXAMPLES,
     "evaluate": ("cross-validate a tree or a rule list", "evaluate penguins --folds 5"),
     "predict": (
         "write a table's rows with a saved model's predictions",
@@ -21,13 +21,12 @@ EXAMPLES = {
     "report": ("write a report as .html, .md, .xlsx or .docx", "report penguins report.html"),
     "datasets": ("list the bundled tables, or print one as CSV", "datasets weather"),
 }
-TABLES = ("text", "markdown", "html", "latex", "csv", "excel")
+TABLES = homework.TABLES
 MODELS = (*TABLES, "sql", "python")
 FORMATS = {
     "learn": (*MODELS, "json", "svg", "dot", "mermaid"),
     "rules": MODELS,
-    "gains": TABLES,
-    "check": TABLES,
+    **homework.FORMATS,
     "evaluate": TABLES,
 }
 
@@ -66,7 +65,7 @@ def parser() -> Parser:
         command = commands.add_parser(
             name, help=purpose, description=purpose, epilog=f"example:\n  rulestree {example}", formatter_class=raw
         )
-        _add_own(name, command)
+        (homework.add_own if name in homework.EXAMPLES else _add_own)(name, command)
         command.add_argument(
             "-o", "--output", metavar="FILE", help="write here, not to standard output; the extension picks the format"
         )
@@ -74,7 +73,7 @@ def parser() -> Parser:
             command.add_argument(
                 "-f", "--format", choices=FORMATS[name], metavar="FORMAT", help=", ".join(FORMATS[name])
             )
-        if name not in ("predict", "datasets"):
+        if name not in ("predict", "datasets", *homework.WITHOUT_LEARNING_OPTIONS):
             learning = command.add_argument_group("learning")
             learning.add_argument("-t", "--target", metavar="COLUMN", help="the column to predict (default: the last)")
             taken = {"rules": RULE_OPTIONS, "evaluate": KEYWORDS, "report": KEYWORDS}.get(name, TREE_OPTIONS)
@@ -116,11 +115,6 @@ def _add_own(name: str, command: argparse.ArgumentParser) -> None:
     )
     if name == "report":
         add("path", nargs="?", help="the file to write")
-    if name == "check":
-        add(
-            "answers", help="your table, with headings like Column, Branch, Entropy and Gain; or a nested dict as .json"
-        )
-        add("--best", metavar="COLUMN", help="the column that you would split on")
     if name in ("learn", "rules"):
         add("--save", metavar="FILE", help="save the model as JSON")
         add(
@@ -135,16 +129,3 @@ def _add_own(name: str, command: argparse.ArgumentParser) -> None:
         add("--rules", action="store_true", help="use a short rule list, not a tree")
     if name == "evaluate":
         add("--folds", type=int, default=10, metavar="N", help="default: 10")
-    if name in ("gains", "check"):
-        add(
-            "--where",
-            action="extend",
-            nargs="+",
-            metavar="TEST",
-            help="the path to a node: Outlook=Rainy 'Temp<=23.75'",
-        )
-    if name == "gains":
-        add("--all", action="store_true", help="every node of the tree that `learn` gives, and its pruning")
-        add("--full", action="store_true", help="write out every formula and threshold")
-        add("--blank", action="store_true", help="leave the figures out, as an exercise")
-        add("--decimals", type=int, default=3, metavar="N", help="default: 3")

@@ -4,28 +4,23 @@ from __future__ import annotations
 
 import json
 import os
-import re
 import sys
 from argparse import Namespace
 from collections.abc import Collection, Hashable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 
-from ..checking.check import check
 from ..core.keywords import FOR_RULES, KEYWORDS, RULE_OPTIONS
 from ..core.messages import suggest
 from ..evaluating import evaluate
-from ..files.delimited import decoded
 from ..files.read import Source
 from ..formats import office, spreadsheets
-from ..formats import writing as files
 from ..formats.document import Grid, to_text
 from ..loading import catalogue, load, load_dataset
 from ..reports import report
 from ..ruleset import RuleSet, learn_rules
-from ..teaching.gain_table import gain_table
 from ..tree import Tree, learn
 from .arguments import FORMATS
 
@@ -38,23 +33,6 @@ EXTENSIONS = {
     ".mmd": "mermaid",
     ".txt": "text",
 }
-TEST = re.compile(r"(.+?)\s*(?:=\s*|(?=[<>]))(.*)")
-
-
-class Result(NamedTuple):
-    output: str | bytes
-    notes: list[str]
-    status: int
-
-
-def run(arguments: Namespace) -> Result:
-    job = Job(arguments)
-    output = getattr(job, arguments.command)()
-    if job.output and output:
-        files.write(job.output, output)
-    elif job.format == "text" and job.remark:
-        return Result(f"{job.remark}\n{output}", [], job.status)
-    return Result("" if job.output else output, [job.remark] if job.remark else [], job.status)
 
 
 class Job:
@@ -170,41 +148,6 @@ class Job:
         return output
 
     rules = learn
-
-    def where(self) -> dict[Hashable, list[str | None]]:
-        path: dict[Hashable, list[str | None]] = {}
-        for text in self.given["where"] or []:
-            if not (test := TEST.fullmatch(text)):
-                raise ValueError(f"--where takes tests like Outlook=Rainy or 'Temp<=23.75', not {text!r}")
-            path.setdefault(self.columns.name(test[1]), []).append(None if test[2] in ("", "?") else test[2])
-        return path
-
-    def gains(self) -> str | bytes:
-        df, target, options = self.training()
-        style = {name: self.given[name] for name in ("full", "blank", "decimals")}
-        if not self.given["all"]:
-            return self.shown(gain_table(df, target, self.where(), **style, **options))
-        if self.given["where"]:
-            raise ValueError("--all shows every node, so it takes no --where")
-        return self.shown(learn(df, target, **options).working(**style))
-
-    def check(self) -> str | bytes:
-        df, target, options = self.training()
-        path = self.given["answers"]
-        if Path(path).suffix.lower() == ".json":
-            try:
-                options["tree"] = json.loads(decoded(Path(path).read_bytes(), self.given["encoding"]))
-            except ValueError as error:
-                raise ValueError(f"{path} is not a nested dict in JSON: {error}") from None
-        else:
-            options["table"] = Source(
-                path, self.given["encoding"], header=True
-            ).texts()  # As text, to keep trailing zeros.
-        verdicts = check(
-            df, target, self.where(), best=self.given["best"] and self.columns.name(self.given["best"]), **options
-        )
-        self.status = 0 if verdicts.ok else 1
-        return self.shown(verdicts)
 
     def evaluate(self) -> str | bytes:
         df, target, options = self.training()

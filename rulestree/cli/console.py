@@ -32,7 +32,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings(record=True) as caught, progress(arguments.command):
             warnings.simplefilter("default", UserWarning)
-            from .commands import run  # Only now is pandas worth importing.
+            from .running import run  # Only now is pandas worth importing.
 
             result = run(arguments)
         notes = [*result.notes, *(str(warning.message) for warning in caught)]
