@@ -14,7 +14,7 @@ from .core.arrays import Array, first_best
 from .core.messages import already_warned
 from .data.cells import Rows, as_frame, in_pandas
 from .evaluation.scores import Labelled, read_rows, score
-from .formats import office, python, saved, sql
+from .formats import office, python, saved, source, sql
 from .formats import writing as files
 from .formats.document import Document
 from .formats.explain import Explanation, explain
@@ -108,6 +108,17 @@ class Predicting(Exportable):
 
     def _document(self, test: pd.DataFrame | None = None) -> Document:
         return RuleFigures(self._rules, test).document()
+
+    def to_source(self) -> str:
+        """The rules as plain text to edit, which `RuleSet.from_source` reads back with the same answers.
+
+        Examples
+        --------
+        >>> from rulestree import learn, load_dataset
+        >>> print(learn(load_dataset("fish"), "fish", max_depth=0).to_source(), end="")
+        ELSE fish = no
+        """
+        return source.to_source(self._rules)
 
     def to_sql(self, dialect: str = "standard") -> str:
         """One CASE expression. The default dialect is for SQLite, PostgreSQL and DuckDB, and is refused elsewhere.

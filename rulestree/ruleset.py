@@ -8,15 +8,17 @@ from typing import Any, overload
 import pandas as pd
 
 from .core.arguments import checked, takes
-from .core.keywords import RULE_OPTIONS
+from .core.keywords import KEYWORDS, RULE_OPTIONS
 from .core.messages import announce
 from .data.prepare import prepare
-from .formats import saved
+from .formats import policy, saved
 from .formats.printable import Printable
 from .formats.rule_table import RuleFigures
 from .model.rules import Rule, RuleList
 from .predicting import Predicting
 from .rules.induce import induce
+
+COUNTING = ("task", "categorical", "counts", "weights", "costs", "positive")  # The options that need no search.
 
 
 @takes(RULE_OPTIONS)
@@ -64,6 +66,33 @@ class RuleSet(Printable, Predicting):
 
     def __init__(self, model: RuleList) -> None:
         self._model = model
+
+    @staticmethod
+    @takes({name: keyword for name, keyword in KEYWORDS.items() if name in COUNTING})
+    def from_source(text: str, df: pd.DataFrame | None = None, **options: Any) -> RuleSet:
+        """Read rules that `to_source` wrote, that someone typed, or that were pasted from a printout.
+
+        Parameters
+        ----------
+        text : str
+            A line for each rule, then an ELSE. `#` starts a comment; a comment after a rule is its reason.
+        df : DataFrame, optional
+            Rows to check the columns and values against, and to count. The answers stay as they are written.
+        **options
+
+        Returns
+        -------
+        RuleSet
+
+        Examples
+        --------
+        >>> from rulestree import RuleSet, load_dataset
+        >>> text = "if Outlook == Rainy and Temp > 24 then Play = no  # Too sticky\\nelse Play = yes"
+        >>> rules = RuleSet.from_source(text, load_dataset("weather"))
+        >>> rules[0], rules[0].reason
+        (IF Outlook = Rainy AND Temp > 24 THEN Play = no, 'Too sticky')
+        """
+        return RuleSet(policy.from_source(text, df, options))
 
     def __len__(self) -> int:
         return len(self._model.rules)

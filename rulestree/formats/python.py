@@ -99,6 +99,8 @@ def _condition(condition: Condition) -> str:
             test = f"{low}{name} <= {_value(column, condition.high)}"
         return f"({test} or missing({name}))" if condition.missing else test
     values = [_value(column, value) for value in condition.values]
+    if not values and condition.negated:
+        return "True" if condition.missing else f"not missing({name})"
     if not values:
         return f"missing({name})" if condition.missing else "False"
     if len(values) == 1:

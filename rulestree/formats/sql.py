@@ -101,6 +101,8 @@ class Sql:
             test = self.within(condition.widened()) or f"{name} IS NOT NULL"
         elif condition.values in ((math.inf,), (-math.inf,)) and not condition.negated:  # SQL has no word for it.
             test = f"{name} {'> ' if condition.values[0] > 0 else '< -'}{sys.float_info.max!r}"
+        elif not condition.values and condition.negated:
+            test = f"{name} IS NOT NULL"
         elif not condition.values:
             return f"{name} IS NULL" if condition.missing else "1 = 0"
         else:

@@ -108,6 +108,13 @@ def root_of(nested: Any) -> Any:
     return nested if isinstance(only, Mapping) else only
 
 
+def column_like(name: Hashable, text: str) -> Column:
+    """The ordered column that a threshold's spelling implies."""
+    zone = "UTC" if re.search(r":\d\d.*(Z|[+-]\d\d:\d\d)$", text) else None
+    kind = next((kind for kind, spelling in SPELLINGS.items() if re.match(spelling, text)), "number")
+    return Column(name, kind, zone=zone)
+
+
 def _ordered_column(name: Hashable, keys: Collection[Any]) -> Column | None:
     """The column, if these keys are the two sides of one threshold."""
     keys = [key for key in keys if not is_missing(key) and key != "null"]
@@ -117,9 +124,7 @@ def _ordered_column(name: Hashable, keys: Collection[Any]) -> Column | None:
     if len(keys) != 2 or not tests[0] or not tests[1]:
         return None
     text = tests[0][2]
-    zone = "UTC" if re.search(r":\d\d.*(Z|[+-]\d\d:\d\d)$", text) else None
-    kind = next((kind for kind, spelling in SPELLINGS.items() if re.match(spelling, text)), "number")
-    column = Column(name, kind, zone=zone)
+    column = column_like(name, text)
     try:
         if number_in(text, column) != number_in(tests[1][2], column):
             return None

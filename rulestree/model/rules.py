@@ -33,6 +33,7 @@ class Rule:
     outcome: Outcome
     origin: Origin = field(compare=False)
     silent: bool = False  # A fallback that changes no prediction, only the probabilities.
+    reason: str = ""  # Its author's words for it, if any.
 
     @property
     def prediction(self) -> Value:
