@@ -25,7 +25,8 @@ UNKNOWN = 10**9  # How many of a column's values a text leaves out: there is no 
 NUMBER = re.compile(r"[-+]?((0|[1-9]\d*)(\.\d*)?|\.\d+)(e[-+]?\d+)?|-?inf", re.I)
 TRUTHS = {"true": True, "false": False}
 AMBIGUOUS = re.compile(  # What a printout may leave bare, but a text that must be read back may not.
-    r"""["#≤≥≠*;] | ^['‘“(-] | \s['‘“\s] | :\s | \s[-+]\s | !$ | \b(^if\b|and\b|then\b|or\smissing|in\s?[(\[]|not$|is\s)""",
+    r"""["#≤≥≠*;] | ^['‘“(-] | \s['‘“\s] | :\s | \s[-+]\s | !$"""
+    r"""| \b(^if\b|and\b|then\b|or\smissing|in\s?[(\[]|not$|is\s)""",
     re.X | re.I,
 )
 IF_MISSING = "; if missing, "  # Between a formula and the answer that stands in for it.
