@@ -14,6 +14,8 @@ def impurity(criterion, ys):
     if criterion in ("sd", "variance"):
         return statistics.pvariance(ys) ** (0.5 if criterion == "sd" else 1)
     shares = [count / len(ys) for count in Counter(ys).values()]
+    if criterion == "error":
+        return 1 - max(shares)
     return 1 - sum(p * p for p in shares) if criterion == "gini" else -sum(p * math.log2(p) for p in shares)
 
 

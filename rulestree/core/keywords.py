@@ -13,7 +13,7 @@ class Keyword(NamedTuple):
 
 
 FOR_ANY_MODEL = {
-    "criterion": Keyword("choice", "gain, gain_ratio, gini or chi_square; for regression, sd or variance"),
+    "criterion": Keyword("choice", "gain, gain_ratio, gini, error or chi_square; for regression, sd or variance"),
     "task": Keyword("choice", "classification, regression, or auto to tell from the target", "auto"),
     "features": Keyword("columns", "use only these columns; without it, identifiers are set aside"),
     "ignore": Keyword("columns", "leave these columns out"),

@@ -111,6 +111,15 @@ GINI = Impurity(
     written=lambda counts, show: "1 - " + chain([f"({share})²" for share in _fractions(counts)], " - "),
     by_hand=lambda shares, pen: 1 - pen.total([p**2 for p in shares]),
 )
+ERROR = Impurity(
+    criterion=Name("error", "classification error"),
+    own=Name("error", "Error", "classificationerror misclassification misclassificationerror errorrate"),
+    weighted=Name("error", "Weighted error"),
+    gain=Name("error_reduction", "Error reduction", "errorgain"),
+    formula=lambda counts: 1 - shares(counts).max(axis=0),
+    written=lambda counts, show: f"1 - ({fraction(counts.max(), counts.sum())})",
+    by_hand=lambda shares, pen: 1 - max(shares),
+)
 SD = Impurity(
     criterion=Name("sd", "standard deviation"),
     own=Name("sd", "SD", "std stdev standarddeviation"),
@@ -131,7 +140,7 @@ VARIANCE = Impurity(
     by_hand=lambda variance, pen: variance[0],
     regression=True,
 )
-IMPURITIES = {impurity.own.key: impurity for impurity in (ENTROPY, GINI, SD, VARIANCE)}
+IMPURITIES = {impurity.own.key: impurity for impurity in (ENTROPY, GINI, ERROR, SD, VARIANCE)}
 WEIGHTED = {impurity.weighted.key: impurity for impurity in IMPURITIES.values()}
 GAINS = {impurity.gain.key: impurity for impurity in IMPURITIES.values()}
 
