@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import inspect
 import numbers
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,17 +14,21 @@ import pandas as pd
 from .core.arguments import given, takes
 from .core.arrays import Array
 from .core.keywords import KEYWORDS
-from .core.messages import already_warned, announce, fixed, percent, short
+from .core.loss import ClassLoss
+from .core.messages import already_warned, announce, fixed, percent, short, thousands
 from .core.options import settle
 from .data.cells import Frame
 from .data.columns import Value
-from .data.prepare import prepare, usable_rows
+from .data.prepare import prepare
 from .data.table import Table
+from .data.weighting import Weighting, one_row_for_each_class
+from .evaluation.rates import auc, brier, forecasts
 from .evaluation.scores import Labelled, Scores, score, usual_answer
-from .formats.document import Document, Paragraph
+from .formats.document import Document, Figure, Paragraph
 from .formats.printable import Printable
 from .formats.rule_table import class_frame, confusion_grid
 from .model.counting import origin_of
+from .model.outcomes import Origin
 from .ruleset import RuleSet
 from .tree import Tree, learn
 
@@ -57,12 +61,12 @@ def evaluate(
     (True, 0.44)
     """
     asked = given(learner.keywords) | options if isinstance(learner, partial) else options
-    df = Frame(df).df
-    table = prepare(df, target, asked)
+    df, counts, weights = one_row_for_each_class(df, target, asked.get("counts"), asked.get("weights"))
+    table = prepare(df, target, asked | given({"counts": counts, "weights": weights}))
     announce(table.notices)
     settled = settle(asked, table.task, table.total)
-    keep, _ = usable_rows(Frame(df), table.target.name, asked.pop("weights", None), [])
-    keep = np.ones(len(df), dtype=bool) if keep is None else keep
+    keep = Weighting.of(Frame(df), table.target.name, counts, weights, []).keep
+    asked = {name: value for name, value in asked.items() if name not in ("counts", "weights")}
 
     fixed_once: dict[str, Any] = {"task": settled.task, "features": [column.name for column in table.features]}
     if getattr(learner, "func", learner) is learn:
@@ -71,27 +75,44 @@ def evaluate(
     takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values())
     asked |= {name: value for name, value in fixed_once.items() if takes_any or name in accepted}
 
-    labelled, total = df[keep], np.ones(len(table.y)) if table.weights is None else table.weights
-    parts, sizes, conditions = [], [], []
+    labelled, copies = df[keep], table.counts
+    importance = np.ones(len(copies)) if table.importance is None else table.importance
+
+    def share(rows: Array) -> tuple[pd.DataFrame, dict[str, Any]]:
+        """The part of the table that has this many copies of each row."""
+        amounts = {"counts": None if (copies == 1).all() else rows, "weights": table.importance}
+        return labelled[rows > 0], {name: each[rows > 0] for name, each in amounts.items() if each is not None}
+
+    folds_done: list[Fold] = []
     classes = {label: number for number, label in enumerate(table.target.values)}
-    for held_out in _folds(table, total, folds, keep):
-        rest = total - held_out
-        weighted = {} if table.weights is None else {"weights": rest[rest > 0]}
+    for held_out in _folds(table, copies, folds, keep):
+        (training, amounts), (test, test_amounts) = share(copies - held_out), share(held_out)
         with already_warned():
-            model = learner(labelled[rest > 0], target, **asked, **weighted)
-            scores, _ = score(model._model, Labelled.of(model._model, labelled[held_out > 0], any_labels=True))
-        guessed = np.full(len(scores.actual), usual_answer(table.loss, table.y, rest))
-        parts.append((*_renumbered(scores, classes), guessed, held_out[held_out > 0]))
-        sizes.append(len(model._rules.rules))
-        conditions.append(sum(len(rule.conditions) for rule in model._rules.rules))
-    pooled = Scores(tuple(classes), *map(np.concatenate, zip(*parts)))
-    headline = origin_of(table, model._model.origin.learner).headline()
-    return Evaluation(
-        pooled, headline, len(parts), float(np.mean(sizes)), float(np.mean(conditions)), isinstance(model, Tree)
-    )
+            model = learner(training, target, **_for_classes_in(training[target], asked), **amounts)
+            rows = Labelled.of(model._model, test, **test_amounts, any_labels=True)
+        scores, found = score(model._model, rows)
+        guessed = np.full(len(found), usual_answer(table.loss, table.y, (copies - held_out) * importance))
+        scores = Scores((), *_renumbered(scores, classes), guessed, (held_out * importance)[held_out > 0])
+        chances = None if table.target.ordered else forecasts(model._model, rows, found)
+        lengths = [len(rule.conditions) for rule in model._rules.rules]
+        folds_done.append(
+            Fold(scores, len(lengths), sum(lengths), *((auc(*chances), brier(*chances)) if chances else ()))
+        )
+    origin = origin_of(table, model._model.origin.learner)
+    return Evaluation(origin, tuple(classes), folds_done, isinstance(model, Tree))
 
 
-def _folds(table: Table, weights: Array, folds: Any, keep: Array) -> Iterator[Array]:
+def _for_classes_in(labels: pd.Series, asked: dict[str, Any]) -> dict[str, Any]:
+    """A fold may lack a class, and its learner would refuse a cost for it."""
+    costs, present = asked.get("costs"), {str(label) for label in labels.unique()} | set(labels.unique())
+    if isinstance(costs, pd.DataFrame):
+        return asked | {"costs": costs.loc[costs.index.isin(present), costs.columns.isin(present)]}
+    if isinstance(costs, Mapping):
+        return asked | {"costs": {label: cost for label, cost in costs.items() if label in present}}
+    return asked
+
+
+def _folds(table: Table, copies: Array, folds: Any, keep: Array) -> Iterator[Array]:
     """For each fold, how much of each row is held out."""
     if not isinstance(folds, numbers.Integral):
         given = np.asarray(folds)
@@ -99,17 +120,17 @@ def _folds(table: Table, weights: Array, folds: Any, keep: Array) -> Iterator[Ar
             raise ValueError(
                 f"folds must be a whole number, or a fold number for each of the {len(keep)} rows (two or more folds)"
             )
-        yield from (weights * (given[keep] == fold) for fold in pd.unique(given[keep]))
+        yield from (copies * (given[keep] == fold) for fold in pd.unique(given[keep]))
         return
-    # Deal the rows out like cards, class by class. A row with a whole weight is that many cards.
-    cards = np.ones(len(weights)) if (weights % 1).any() else weights
+    # Deal the rows out like cards, class by class. A row with a whole count is that many cards.
+    cards = np.ones(len(copies)) if (copies % 1).any() else copies
     if not 2 <= int(folds) <= cards.sum():
         raise ValueError(f"folds must be from 2 to the number of rows ({cards.sum():.0f}), not {folds}")
     order = np.lexsort((np.random.RandomState(0).permutation(len(cards)), table.y))
     last = np.empty(len(cards))
     last[order] = cards[order].cumsum() - 1
     for fold in range(int(folds)):
-        yield ((last - fold) // int(folds) - (last - cards - fold) // int(folds)) * (weights / cards)
+        yield ((last - fold) // int(folds) - (last - cards - fold) // int(folds)) * (copies / cards)
 
 
 def _renumbered(scores: Scores, classes: dict[Value, int]) -> tuple[Array, Array]:
@@ -120,17 +141,51 @@ def _renumbered(scores: Scores, classes: dict[Value, int]) -> tuple[Array, Array
     return number[scores.actual], number[scores.predicted]
 
 
-class Evaluation(Printable):
-    """Scores pooled over the folds. `size` is the mean number of leaves or rules, and `conditions` of their tests."""
+class Fold(NamedTuple):
+    scores: Scores
+    size: int
+    conditions: int
+    auc: float = np.nan
+    brier: float = np.nan
 
-    def __init__(self, scores: Scores, headline: str, folds: int, size: float, conditions: float, tree: bool) -> None:
-        self._scores, self._headline, self._tree = scores, headline, tree
-        self.folds, self.size, self.conditions = folds, size, conditions
-        self.baseline = scores.baseline  # The same measure, for always answering the training majority or mean.
-        if scores.classes:
-            self.accuracy, self.confusion = scores.result, scores.confusion
-        else:
+
+class Evaluation(Printable):
+    """Scores on held-out rows, from `evaluate`.
+
+    Attributes
+    ----------
+    accuracy or rmse, confusion
+        Pooled over the folds.
+    baseline
+        The same measure, for always answering the training majority or mean.
+    auc
+        How often a row of a class gets a higher probability of it than another row does: the mean over the folds.
+    brier
+        The mean squared error of the probabilities: with two classes, of one's; with more, summed over them.
+    cost
+        The total cost of the wrong answers. Without `costs`, each costs 1.
+    size, conditions
+        The mean number of leaves or rules, and of their tests.
+    """
+
+    def __init__(self, origin: Origin, classes: tuple[Value, ...], folds: list[Fold], tree: bool) -> None:
+        frame = pd.DataFrame([fold[1:] for fold in folds], columns=list(Fold._fields[1:]))
+        scores = Scores(classes, *map(np.concatenate, zip(*(fold.scores[1:] for fold in folds))))
+        self._scores, self._origin, self._tree = scores, origin, tree
+        self.folds, self.size, self.conditions = (
+            len(folds),
+            float(frame["size"].mean()),
+            float(frame["conditions"].mean()),
+        )
+        self.baseline = scores.baseline
+        if not classes:
             self.rmse = scores.result
+            return
+        self.accuracy, self.confusion, self.auc = scores.result, scores.confusion, float(frame["auc"].mean())
+        summed = float(np.average(frame["brier"], weights=[fold.scores.weights.sum() for fold in folds]))
+        self.brier = summed / 2 if len(classes) == 2 else summed
+        self._by_answer = self.confusion.to_numpy(), ClassLoss(len(classes), origin.costs).matrix
+        self.cost = float(np.multiply(*self._by_answer).sum())
 
     def to_frame(self) -> pd.DataFrame:
         """Precision and recall for each class; in regression, the errors of the model and of the baseline."""
@@ -148,5 +203,11 @@ class Evaluation(Printable):
             if self._tree
             else f"{fixed(self.size, 1)} rules with {fixed(self.conditions, 1)} conditions"
         )
-        lines = [self._headline, f"{self.folds}-fold cross-validation: {result}.", f"On average, {size}."]
+        lines = [self._origin.headline(), f"{self.folds}-fold cross-validation: {result}.", f"On average, {size}."]
+        if len(self._scores.classes) == 2:
+            lines[1] += f" AUC {Figure.fixed(self.auc, 3)}; Brier score {fixed(self.brier, 3)}."
+        if self._origin.costs:
+            confusion, costs = self._by_answer
+            alike = (confusion.sum(axis=1) @ costs).min()
+            lines[1] += f" Cost {thousands(self.cost)}, against {thousands(alike)} for the best single answer."
         return [*map(Paragraph, lines), *([confusion_grid(self.confusion)] if self._scores.classes else [])]

@@ -10,7 +10,7 @@ from typing import Any, overload
 import numpy as np
 import pandas as pd
 
-from .core.arrays import Array, first_best
+from .core.arrays import Array
 from .core.messages import already_warned
 from .data.cells import Rows, as_frame, in_pandas
 from .evaluation.scores import Labelled, read_rows, score
@@ -48,7 +48,7 @@ class Predicting(Exportable):
         """
         data, origin = in_pandas(data), self._model.origin
         if blend and not origin.regression:
-            result = first_best(self._ask(probabilities, data, blend).T)
+            result = origin.loss.answers(self._ask(probabilities, data, blend))
         else:
             result = self._ask(answers, data, blend)
         if not isinstance(data, pd.DataFrame):
@@ -86,15 +86,15 @@ class Predicting(Exportable):
         with already_warned():  # One new value is no sign of a changed table.
             return read_rows(self._model, one_row(row))
 
-    def score(self, df: pd.DataFrame, *, weights: Any = None) -> float:
+    def score(self, df: pd.DataFrame, *, counts: Any = None, weights: Any = None) -> float:
         """On a table that has the target column: the accuracy or, in regression, R²."""
-        scores, _ = score(self._model, Labelled.of(self._model, df, weights))
+        scores, _ = score(self._model, Labelled.of(self._model, df, counts, weights))
         return scores.r_squared if self._model.origin.regression else scores.result
 
-    def _recounted(self, model: Either, df: pd.DataFrame, weights: Any) -> Either:
-        rows, target, y, weights = Labelled.of(model, df, weights)
-        model = model.having(replace(model.origin, target=target), model.outcomes)
-        return recounted(model, Tally.of(model, rows, y, weights))
+    def _recounted(self, model: Either, df: pd.DataFrame, counts: Any, weights: Any) -> Either:
+        rows, target, y, weighting = Labelled.of(model, df, counts, weights)
+        model = model.having(replace(model.origin, target=target, evidence=weighting.evidence), model.outcomes)
+        return recounted(model, Tally.of(model, rows, y, weighting.weights, weighting.importance))
 
     def explain(self, row: Row | pd.DataFrame) -> Explanation:
         """Each test that one row passes, with its own values, and the training rows behind its answer."""

@@ -112,9 +112,9 @@ class RuleSet(Printable, Predicting):
         """What answers a row that fits no rule: the first of these that fits. The last always does."""
         return [rule for rule in self._model.fallbacks if not rule.silent]
 
-    def recount(self, df: pd.DataFrame, *, weights: Any = None) -> RuleSet:
+    def recount(self, df: pd.DataFrame, *, counts: Any = None, weights: Any = None) -> RuleSet:
         """The same tests and answers, with the counts of another table."""
-        return RuleSet(self._recounted(self._model, df, weights))
+        return RuleSet(self._recounted(self._model, df, counts, weights))
 
     def to_frame(self, test: pd.DataFrame | None = None) -> pd.DataFrame:
         """A row for each rule, and for an ordered list's ELSE. `test` adds each rule's counts on held-out rows."""

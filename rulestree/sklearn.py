@@ -21,7 +21,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin  # noqa:
 from sklearn.utils import validation  # noqa: E402
 from sklearn.utils.multiclass import check_classification_targets  # noqa: E402
 
-OPTIONS = {name: keyword for name, keyword in TREE_OPTIONS.items() if name not in ("task", "weights")}
+OPTIONS = {
+    name: keyword for name, keyword in TREE_OPTIONS.items() if name not in ("task", "counts", "weights", "costs")
+}
+OPTIONS["class_weight"] = TREE_OPTIONS["costs"]
 PARAMETERS = Signature(  # scikit-learn finds an estimator's options in its signature.
     [Parameter("self", Parameter.POSITIONAL_OR_KEYWORD)]
     + [Parameter(name, Parameter.KEYWORD_ONLY, default=keyword.default) for name, keyword in OPTIONS.items()]
@@ -76,8 +79,9 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         while target in df.columns:
             target = f"{target}_"
         df = pd.concat([df, pd.Series(values, name=target)], axis=1)
-        weights = None if sample_weight is None else np.asarray(sample_weight)
-        self.tree_ = learn(df, target, task=task, weights=weights, **self.get_params())
+        counts, options = None if sample_weight is None else np.asarray(sample_weight), self.get_params()
+        costs = options.pop("class_weight")
+        self.tree_ = learn(df, target, task=task, counts=counts, costs=costs, **options)
         return np.asarray(values)
 
     @property
@@ -87,7 +91,10 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
 
 class RulesTreeClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
-    """The options are those of `rulestree.learn`. After `fit`, `tree_` is the Tree."""
+    """The options are those of `rulestree.learn`, with `class_weight` for its `costs` and `sample_weight` for `counts`.
+
+    After `fit`, `tree_` is the Tree.
+    """
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> RulesTreeClassifier:
         self.classes_ = np.unique(self._fit(X, y, sample_weight, "classification"))

@@ -130,16 +130,16 @@ class Tree(ReadOnlyDict, Predicting):
         """An IF-THEN rule for each leaf. For a shorter list, see `learn_rules`."""
         return RuleSet(self._rules)
 
-    def recount(self, df: pd.DataFrame, *, weights: Any = None) -> Tree:
+    def recount(self, df: pd.DataFrame, *, counts: Any = None, weights: Any = None) -> Tree:
         """The same tests and answers, with the counts of another table."""
-        return Tree(self._recounted(self._model, df, weights))
+        return Tree(self._recounted(self._model, df, counts, weights))
 
     def prune(self, validation: pd.DataFrame) -> Tree:
         """A new tree, in which each subtree that does no better than a leaf on these rows is a leaf.
 
         This is reduced-error pruning: Quinlan, Simplifying decision trees (1987).
         """
-        counted = self._recounted(self._model, validation, None)
+        counted = self._recounted(self._model, validation, None, None)
         origin, outcomes = counted.origin, counted.outcomes
         answers = np.array([origin.number(outcome.value) for outcome in outcomes])
         as_leaf = origin.loss.errors(np.array([outcome.summary for outcome in outcomes]), answers)
@@ -159,15 +159,23 @@ class Tree(ReadOnlyDict, Predicting):
         full: bool = False,
         decimals: int = 3,
         blank: bool = False,
+        counts: Any = None,
         weights: Any = None,
     ) -> Working:
         """The arithmetic of every node in order, why each leaf stopped, and each pruning decision.
 
-        A tree that was loaded or unpickled needs its training table as `df`, with its `weights` if it had any.
+        A tree that was loaded or unpickled needs its training table as `df`, with any `counts` or `weights`.
         `max_depth=0` shows only the root. `full`, `decimals` and `blank` are as for `gain_table`.
         """
         return Working(
-            self._model, self._table, df, weights, _depth(max_depth), full=full, decimals=decimals, blank=blank
+            self._model,
+            self._table,
+            df,
+            {"counts": counts, "weights": weights},
+            _depth(max_depth),
+            full=full,
+            decimals=decimals,
+            blank=blank,
         )
 
     def to_text(self, max_depth: int | None = None) -> str:

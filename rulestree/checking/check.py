@@ -86,7 +86,7 @@ def check(
     if not (claims or threshold or subset or best is not None or tree is not None or table is not None):
         raise ValueError("There is nothing to check: give figures such as entropy= or gain=, or table= or tree=")
     if isinstance(tree, Tree) and tree._model.origin.options:
-        asked = asked_for(tree._model.origin, asked.get("weights")) | asked
+        asked = asked_for(tree._model.origin, asked) | asked
     measures = [claim.measure for claim in claims] + ([] if table is None else Answers(table).meanings)
     criteria = [CRITERION_OF[measure] for measure in measures if measure in CRITERION_OF]
     if criteria and not stated_task(asked):  # The figures say what the student took the task to be.

@@ -40,6 +40,7 @@ FLAGS: dict[str, dict[str, Any]] = {  # How each kind of option is typed.
     "whole number": {"type": int, "metavar": "N"},
     "number": {"type": number, "metavar": "X"},
     "switch": {"action": argparse.BooleanOptionalAction},
+    "pairs": {"action": "extend", "nargs": "+", "metavar": "NAME=VALUE"},
     "column": {"metavar": "COLUMN"},
     "columns": {"action": "extend", "nargs": "+", "metavar": "COLUMN"},
 }

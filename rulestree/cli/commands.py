@@ -77,16 +77,25 @@ class Job:
             options[option] = [
                 source.name(part) for text in options[option] for part in ([text] if text in names else text.split(","))
             ]
-        if "weights" in options:
-            options["weights"] = source.name(options["weights"])
-        if self.given["target"] is None:
-            target = [name for name in names if name != options.get("weights")][-1]
+        for option in options.keys() & {"counts", "weights"}:
+            parts = [
+                source.name(part)
+                for part in ([options[option]] if options[option] in names else options[option].split(","))
+            ]
+            options[option] = parts if len(parts) > 1 else parts[0]
+        for option in [name for name in options if KEYWORDS[name].kind == "pairs"]:
+            options[option] = _pairs(option, options[option])
+        amounts = [options.get("counts"), options.get("weights")]
+        if isinstance(amounts[0], list):  # A count column for each class.
+            target, amounts = self.given["target"] or "class", [*amounts[0], amounts[1]]
+        elif self.given["target"] is None:
+            target = [name for name in names if name not in amounts][-1]
             self.remark = f"The target is the last column, {target}; choose another with --target."
         else:
             target = source.name(self.given["target"])
         unused = set(options.get("ignore", [])) | set(names) - {
             target,
-            options.get("weights"),
+            *amounts,
             *options.get("features", names),
         }
         df = self.typed(source, options.get("categorical", []), unused)
@@ -140,7 +149,7 @@ class Job:
         elif self.format in ("python", "svg", "dot", "mermaid"):
             output = self.shown(model)
         elif self.format == "text" and isinstance(model, Tree) and self.given["command"] == "learn":
-            output = f"{model.to_text()}\n\n{to_text(rules._document(test)[1:])}\n"
+            output = f"{model.to_text()}\n\n{to_text(rules._document(test)[1 if rules._model.origin.of_interest is None else 2 :])}\n"
         else:
             output = self.shown(rules, test=test)
         if self.given["save"]:
@@ -188,6 +197,16 @@ class Job:
             for name, table in catalogue().items()
         ]
         return to_text([Grid(["Name", "Rows", "Target", "About"], rows)]) + "\n"
+
+
+def _pairs(option: str, texts: list[str]) -> dict[str, str] | str:
+    """From `bad=18 fair=2`, or `bad=18,fair=2`; or the one word `balanced`."""
+    if texts == ["balanced"]:
+        return texts[0]
+    pairs = [pair.rpartition("=") for text in texts for pair in (text.split(",") if text.count("=") > 1 else [text])]
+    if not all(name for name, _, _ in pairs):
+        raise ValueError(f"--{option} takes NAME=VALUE, not {' '.join(texts)!r}")
+    return {name.strip(): value.strip() for name, _, value in pairs}
 
 
 def _same_file(a: str, b: str) -> bool:

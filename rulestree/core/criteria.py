@@ -26,6 +26,7 @@ class Criterion(NamedTuple):
     impurity: Impurity
     ratio: bool = False  # Divide the gain by the split information.
     against_expected: bool = False  # Divide each term by its class's share of the node, which gives chi-square.
+    weighted: bool = False  # Tables have one more entry after the classes: the real rows, which the limits are about.
 
     @property
     def regression(self) -> bool:
@@ -50,10 +51,15 @@ class Criterion(NamedTuple):
         return self.impurity.own.key in SHORTCUTS and not self.against_expected
 
     def size(self, table: Array) -> Array:
-        return self.impurity.size(table)
+        return self.impurity.size(table[:-1] if self.weighted else table)
+
+    def rows(self, table: Array) -> Array:
+        return np.asarray(table[-1]) if self.weighted else self.size(table)
 
     def table_cost(self, table: Array, whole: Array) -> Array:
         """The cost of each branch in a table; `whole` is their sum, and broadcasts against it."""
+        if self.weighted:
+            return self._replace(weighted=False).table_cost(table[:-1], whole[:-1])
         if self.impurity.own.key not in SHORTCUTS:
             return np.asarray(self.size(table) * in_blocks(self.impurity.formula, table))
         cost, term = self.shortcut

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 class Keyword(NamedTuple):
-    kind: str  # "choice", "whole number", "number", "switch", "column" or "columns".
+    kind: str  # "choice", "whole number", "number", "switch", "column", "columns", or "pairs": a dict.
     help: str
     default: str | None = None
     least: float = 0
@@ -18,7 +18,9 @@ FOR_ANY_MODEL = {
     "features": Keyword("columns", "use only these columns; without it, identifiers are set aside"),
     "ignore": Keyword("columns", "leave these columns out"),
     "categorical": Keyword("columns", "split these numbers or dates by value, not at a threshold"),
-    "weights": Keyword("column", "how many times each row counts"),
+    "counts": Keyword("column", "how many times each row occurs, as after a GROUP BY"),
+    "weights": Keyword("column", "how much each row matters, as in a survey; only their ratios count"),
+    "costs": Keyword("pairs", "what a wrong answer costs for each actual class, or balanced; changes only the answers"),
     "max_depth": Keyword("whole number", "the most tests on a path, or conditions in a rule"),
     "min_samples_leaf": Keyword("number", "the fewest rows in a branch or a rule", least=1),
 }

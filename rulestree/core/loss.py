@@ -14,12 +14,22 @@ import numpy as np
 from .arrays import TINY, Array, first_best
 from .measures import shares
 
+Costs: TypeAlias = tuple[tuple[float, ...], ...]  # For each actual class, the cost of each answer.
+
 
 @dataclass(frozen=True)
 class ClassLoss:
-    """A group answers its commonest class, and each wrong row is one error."""
+    """A group answers its commonest class or, given costs, the class of least expected cost."""
 
     classes: int
+    costs: Costs | None = None
+
+    @property
+    def matrix(self) -> Array:
+        """A class that was not known when the costs were given costs 1 to get wrong."""
+        matrix, known = 1 - np.eye(self.classes), len(self.costs or ())
+        matrix[:known, :known] = self.costs or 0
+        return matrix
 
     def summarise(self, y: Array, groups: Array, weights: Array | None, count: int) -> Array:
         counts = np.bincount(groups * self.classes + y, weights, count * self.classes)
@@ -32,7 +42,9 @@ class ClassLoss:
         return np.asarray(summaries.sum(axis=1))
 
     def answers(self, summaries: Array) -> Array:
-        return first_best(shares(summaries.T))
+        if self.costs is None:
+            return first_best(shares(summaries.T))
+        return first_best(-self.matrix.T @ shares(summaries.T) / max(self.matrix.max(), TINY))
 
     def errors(self, summaries: Array, answers: Array | None = None) -> Array:
         """Each group's errors with these answers, or with its best."""
@@ -91,6 +103,6 @@ class SquaredLoss:
 Loss: TypeAlias = ClassLoss | SquaredLoss
 
 
-def loss_for(classes: int) -> Loss:
+def loss_for(classes: int, costs: Costs | None = None) -> Loss:
     """With no classes, the target is an amount."""
-    return ClassLoss(classes) if classes else SquaredLoss()
+    return ClassLoss(classes, costs) if classes else SquaredLoss()

@@ -96,6 +96,11 @@ def amount(weight: float) -> str:
     return fixed(weight, 2).rstrip("0").rstrip(".")
 
 
+def thousands(weight: float) -> str:
+    """`9,857`"""
+    return f"{Decimal(amount(weight)):,}"
+
+
 def counted(weight: float, noun: str) -> str:
     return f"{amount(weight)} {noun}{'' if weight == 1 else 'es' if noun.endswith(('ch', 'ss')) else 's'}"
 
@@ -127,3 +132,8 @@ def fraction(part: float, whole: float) -> str:
 def chain(terms: Sequence[str], sign: str = " + ", most: int = 12) -> str:
     """A sum written out, with the middle of a long one left out."""
     return sign.join(terms if len(terms) <= most else [*terms[: most - 2], "...", terms[-1]])
+
+
+def whole_percent(share: float) -> str:
+    """With a decimal only where it would otherwise look like 0% or 100%."""
+    return f"{fixed(100 * share, 0)}%" if 0.005 <= share < 0.995 or round(share, 12) in (0, 1) else percent(share)

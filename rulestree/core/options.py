@@ -20,6 +20,7 @@ class Preset:
     prune: bool
     pruning: str = "pessimistic"  # How, if it does. "raising" also collapses subtrees and raises them.
     categories: str = "each"  # A branch for each value, or "two" groups of values.
+    smoothing: float = 0.0  # How many rows of its parent's shares are added to a node's, for its probabilities.
     limits_branch_sizes: bool = False  # Two branches must hold 2 rows each, and more beside a threshold.
     charges_thresholds: bool = False  # A column pays for the thresholds that it had to choose from.
     charges_values: bool = False  # A column pays for every branch beyond two.

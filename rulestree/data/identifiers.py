@@ -22,20 +22,23 @@ FEW_ROWS = 6  # In up to this many, any column's values may all differ by chance
 LUCKY_REPEATS = 5  # If chance would give this many repeats, it gives none less than once in a hundred times.
 
 
-def identifiers(coded: list[Coded], rows: int, first: pd.Series, notices: list[str]) -> list[Hashable]:
-    """The columns to set aside, provided that others remain. `first` is the table's first column, in all its rows."""
-    found, guessed = [], False
+def identifiers(coded: list[Coded], rows: int, copies: float, first: pd.Series, notices: list[str]) -> list[Hashable]:
+    """The columns to set aside, provided that others remain. `first` is the table's first column, in all its rows.
+
+    `copies` is the number of rows with their repeats. Values that repeat are set aside only if they are plainly names.
+    """
+    found, guessed, repeated = [], False, copies >= 1.5 * rows
     for one in coded:
         name, kind = one.column.name, one.column.kind
         if one.size < min(0.9 * rows, rows - 1 if rows > FEW_ROWS else rows):
             continue
-        if kind == "category" and _are_names(one.column.values, rows):
+        if kind == "category" and _are_names(one.column.values, rows, repeated):
             found.append(name)
         elif kind == "number" and np.isfinite(one.levels).all() and not (one.levels % 1).any():
             counter = COUNTER_NAME.fullmatch(str(name).strip()) and rows > 2 and np.ptp(one.levels) < 20 * rows
             if counter or ID_NAME.fullmatch(str(name).strip()):
                 found.append(name)
-            elif name == first.name and rows > FEW_ROWS and _counts_rows(one.levels, rows, first):
+            elif name == first.name and not repeated and rows > FEW_ROWS and _counts_rows(one.levels, rows, first):
                 found.append(name)
                 guessed = True
     if len(found) == len(coded):
@@ -45,12 +48,14 @@ def identifiers(coded: list[Coded], rows: int, first: pd.Series, notices: list[s
     return found
 
 
-def _are_names(values: tuple[Value, ...], rows: int) -> bool:
+def _are_names(values: tuple[Value, ...], rows: int, repeated: bool) -> bool:
     """Texts that nearly all differ. In a very small table they must also be one word with a number, like x1 and x2."""
     if not all(isinstance(value, str) for value in values):
         return False
     numbered = [re.fullmatch(r"([^\W\d]+[-_ ]?|#)\d+", str(value)) for value in values]
-    return rows > FEW_ROWS or (rows > 2 and all(numbered) and len({match and match[1] for match in numbered}) == 1)
+    return (rows > FEW_ROWS and not repeated) or (
+        rows > 2 and all(numbered) and len({match and match[1] for match in numbered}) == 1
+    )
 
 
 def _counts_rows(levels: Array, rows: int, whole: pd.Series) -> bool:

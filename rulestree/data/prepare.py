@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Array
-from ..core.messages import counted
 from ..core.options import PRESETS, algorithm_for, stated_task
 from .cells import Frame, categories, kind_of, ordered_cells
 from .columns import MISSING, Column, in_order, plain
+from .costs import against_the_rest, class_named, cost_matrix
 from .identifiers import identifiers
 from .table import Coded, Table, ranked
+from .weighting import Weighting, column_named, one_row_for_each_class
 
 MAX_ROWS = 20_000_000
 MAX_CELLS = 1_000_000_000
@@ -23,11 +24,16 @@ MAX_CLASSES = 1_000
 COMMON = 10  # A saved file may name a value that this many rows hold, even if no test does.
 
 
-def prepare(df: Any, target: Any, asked: Mapping[str, Any], grouped: bool = False) -> Table:
-    """Code a DataFrame. `grouped` says that values will share branches, whichever algorithm is asked for."""
+def prepare(df: Any, target: Any, asked: Mapping[str, Any], grouped: bool = False, as_given: bool = False) -> Table:
+    """Code a DataFrame.
+
+    `grouped` says that values will share branches, whichever algorithm is asked for. Weights are scaled to add up to
+    the real rows, unless they are wanted `as_given`, to be traced by hand.
+    """
     notices: list[str] = []
+    counted_by, weighted_by = (column_named(Frame(df), asked.get(name)) for name in ("counts", "weights"))
+    df, counts, weights = one_row_for_each_class(df, target, asked.get("counts"), asked.get("weights"))
     frame = Frame(df)
-    df = frame.df
     if not len(df):
         raise ValueError("The table has no rows")
     target = frame.name(target)
@@ -36,21 +42,29 @@ def prepare(df: Any, target: Any, asked: Mapping[str, Any], grouped: bool = Fals
     features, ignore, categorical = (names(frame, asked.get(name)) for name in ("features", "ignore", "categorical"))
     if target in features:
         raise ValueError(f"The target {target!r} cannot also be a feature")
-    weighted_by = frame.name(asked["weights"]) if "weights" in asked and np.ndim(asked["weights"]) == 0 else None
-    wanted = (set(features) if "features" in asked else set(frame.labels)) - {target, weighted_by, *ignore}
-    keep, weights = usable_rows(frame, target, asked.get("weights"), notices)
+    wanted = (set(features) if "features" in asked else set(frame.labels)) - {target, counted_by, weighted_by, *ignore}
+    rows = Weighting.of(frame, target, counts, weights, notices, as_given)
+    total, whole = float(rows.counts.sum()), rows.keep.all()
 
     def series(name: Hashable) -> pd.Series:
-        return frame[name] if keep is None else frame[name][keep]
+        return frame[name] if whole else frame[name][rows.keep]
 
-    total = float(weights.sum()) if weights is not None else len(series(target))
-    target_column, y = _target(series(target), target, stated_task(asked), target in categorical, total, notices)
+    for_classes = "classification" if "costs" in asked or "positive" in asked else None
+    target_column, y = _target(
+        series(target), target, stated_task(asked) or for_classes, target in categorical, total, notices
+    )
+    positive = class_named(target_column, asked["positive"]) if "positive" in asked else None
+    if positive is not None:
+        target_column, y = against_the_rest(target_column, y, positive)
     grouped = grouped or PRESETS[algorithm_for(asked, total)].categories != "each"
     coded = [_code(series(name), name, name in categorical, grouped) for name in frame.labels if name in wanted]
-    aside = [] if "features" in asked else identifiers(coded, len(y), df.iloc[:, 0], notices)
+    aside = [] if "features" in asked else identifiers(coded, len(y), total, df.iloc[:, 0], notices)
     coded = [one for one in coded if one.column.name not in aside]
-    table = Table.of(coded, target_column, y, weights)
-    table.set_aside, table.weighted_by, table.notices = tuple(aside), weighted_by, notices
+    table = Table.of(coded, target_column, y, None if (rows.weights == 1).all() else rows.weights)
+    table.set_aside, table.counted_by, table.weighted_by = tuple(aside), counted_by, weighted_by
+    table.importance, table.evidence, table.positive, table.notices = rows.importance, rows.evidence, positive, notices
+    if "costs" in asked:
+        table.costs = cost_matrix(asked["costs"], target_column, y, rows.weights)
     return table
 
 
@@ -63,43 +77,6 @@ def names(frame: Frame, given: Any) -> list[Hashable]:
         or (isinstance(given, tuple) and given in frame.labels)
     )
     return [frame.name(name) for name in ([given] if one else given)]
-
-
-def row_weights(frame: Frame, given: Any) -> Array:
-    """Weights as given: a column's name, or one number for each row."""
-    values = frame[given] if np.ndim(given) == 0 else given
-    if isinstance(values, pd.Series) and not values.index.equals(frame.df.index):
-        raise ValueError("The weights are a Series with another index than the table's; align it, or pass an array")
-    try:
-        weights = np.array(values, dtype=float)
-    except (TypeError, ValueError):
-        raise ValueError("weights must be numbers, with none missing") from None
-    if weights.shape != (len(frame.df),):
-        raise ValueError(f"weights must be a column name or one number for each of the {len(frame.df)} rows")
-    if not (np.isfinite(weights) & (weights >= 0)).all():
-        raise ValueError("weights must be zero or more, with none missing or infinite")
-    if not weights.any():
-        raise ValueError("The weights are all zero, which leaves no rows")
-    return weights
-
-
-def usable_rows(frame: Frame, target: Hashable, given: Any, notices: list[str]) -> tuple[Array | None, Array | None]:
-    """Which rows have a target and some weight (None: all), and their weights (None: all 1)."""
-    if not len(frame.df):
-        raise ValueError("The table has no rows")
-    keep = ~frame[target].isna().to_numpy()
-    unlabelled = len(keep) - int(keep.sum())
-    weights = None if given is None else row_weights(frame, given)
-    if weights is not None:
-        keep &= weights > 0
-        weights = weights[keep]
-    if not keep.any():
-        raise ValueError(f"No row has a value for the target {target!r}")
-    if unlabelled:
-        notices.append(f"Left out {counted(unlabelled, 'row')} with no {target!r}")
-    if weights is not None and weights.mean() < 1:  # These are shares, but limits and pruning count rows.
-        weights = weights / weights.mean()
-    return None if keep.all() else keep, None if weights is None or (weights == 1).all() else weights
 
 
 def _code(series: pd.Series, name: Hashable, categorical: bool, grouped: bool = False) -> Coded:
@@ -158,7 +135,7 @@ def _looks_measured(y: Array, name: Hashable, rows: float, notices: list[str]) -
         return True
     distinct = len(pd.unique(y))
     regression = distinct > 20 or distinct > max(5, rows / 2)
-    if 6 <= distinct <= 50:
+    if 6 <= distinct <= 50 or (regression and distinct <= min(MAX_CLASSES, 0.9 * rows)):  # Codes repeat.
         taken, other = ("regression", "classification") if regression else ("classification", "regression")
         notices.append(
             f"The target {name!r} holds {distinct} different whole numbers: taken as {taken}. Else pass task={other!r}"

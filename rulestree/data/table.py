@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Array
-from ..core.loss import Loss, loss_for
+from ..core.loss import Costs, Loss, loss_for
 from .cells import Cells, Rows
-from .columns import MISSING, Column, Number, at_most, plain
+from .columns import MISSING, Column, Number, Value, at_most, plain
 from .conditions import name_of, spell_sum
 
 FEW_VALUES = 32  # Columns with more distinct values than this are kept sorted, in place of a count for each value.
@@ -41,7 +41,12 @@ class Table:
     orders: Array  # For each column with many values, the rows sorted by it.
     target: Column
     y: Array  # Class numbers from 0, or the values to predict.
-    weights: Array | None
+    weights: Array | None  # Each row's count, times its importance.
+    importance: Array | None = None  # None without weights=.
+    evidence: float = 1.0  # The effective number of rows in a weight of 1.
+    costs: Costs | None = None
+    positive: Value | None = None
+    counted_by: Hashable = None
     set_aside: tuple[Hashable, ...] = ()
     weighted_by: Hashable = None
     notices: list[str] = field(default_factory=list)  # Decisions that the user should hear of.
@@ -82,7 +87,13 @@ class Table:
 
     @cached_property
     def total(self) -> float:
-        return float(len(self.y) if self.weights is None else self.weights.sum())
+        """The real rows, with their repeats."""
+        return float(len(self.y)) if self.weights is None else round(float(self.counts.sum()), 9)
+
+    @property
+    def counts(self) -> Array:
+        weights = np.ones(len(self.y)) if self.weights is None else self.weights
+        return weights if self.importance is None else (weights / self.importance).round(9)
 
     @cached_property
     def ordered(self) -> Array:
@@ -129,7 +140,10 @@ class Table:
     def part(self, rows: Array, weights: Array | None, columns: Iterable[int]) -> Table:
         """Some rows and columns, with their codes unchanged."""
         coded = [Coded(self.columns[i], self.codes[i].take(rows), self.levels[i]) for i in columns]
-        return Table.of(coded, self.target, self.y.take(rows), weights)
+        part = Table.of(coded, self.target, self.y.take(rows), weights)
+        part.importance = None if self.importance is None else self.importance.take(rows)
+        part.evidence, part.costs, part.positive = self.evidence, self.costs, self.positive
+        return part
 
     def rows(self) -> Rows:
         """The training rows, for conditions to be tested on."""

@@ -13,7 +13,7 @@ from ..core.loss import Loss, loss_for
 from ..core.messages import announce, counted, listed, warn
 from ..data.cells import Frame, Rows, categories, read
 from ..data.columns import Column, Value, in_order, loosely
-from ..data.prepare import usable_rows
+from ..data.weighting import Weighting, one_row_for_each_class
 from ..model.answers import answers
 from ..model.outcomes import Predictor
 
@@ -88,33 +88,48 @@ class Labelled(NamedTuple):
     rows: Rows
     target: Column  # The model's, with any further classes that these rows have.
     y: Array
-    weights: Array
+    weighting: Weighting
 
     @classmethod
-    def of(cls, model: Predictor, df: Any, weights: Any = None, any_labels: bool = False) -> Labelled:
-        """Labels that look like the model's own in another spelling are refused, unless `any_labels` is given."""
-        target, frame, notices = model.origin.target, Frame(df), list[str]()
-        keep, weights = usable_rows(frame, target.name, weights, notices)
+    def of(
+        cls, model: Predictor, df: Any, counts: Any = None, weights: Any = None, any_labels: bool = False
+    ) -> Labelled:
+        """Counts and weights are those given, or else in the columns that the model was learned with, if they are here.
+
+        Labels that look like the model's own in another spelling are refused, unless `any_labels` is given.
+        """
+        origin, target, notices = model.origin, model.origin.target, list[str]()
+        here = Frame(df).labels
+        by_class = isinstance(origin.counts, tuple) and target.name not in here
+        counts = origin.counts if counts is None and (by_class or origin.counts in here) else counts
+        weights = origin.weights if weights is None and origin.weights in here else weights
+        df, counts, weights = one_row_for_each_class(df, target.name, counts, weights)
+        weighting = Weighting.of(Frame(df), target.name, counts, weights, notices)
         announce(notices)
-        rows = read_rows(model, frame.df if keep is None else frame.df[keep])
-        truth = frame[target.name] if keep is None else frame[target.name][keep]
-        y, weights = read(truth, target).values, np.ones(rows.size) if weights is None else weights
+        df = df if weighting.keep.all() else df[weighting.keep]
+        rows, truth = read_rows(model, df), Frame(df)[target.name]
+        y = read(truth, target).values
         if target.ordered:
-            return cls(rows, target, y.astype(float), weights)
+            return cls(rows, target, y.astype(float), weighting)
         new = y > len(target.values)
         unseen = in_order(set(categories(truth[new])[1]))
-        if not any_labels and (new.all() or set(map(loosely, unseen)) & set(map(loosely, target.values))):
+        if not any_labels and (
+            (new.all() and target.holds != "rest") or set(map(loosely, unseen)) & set(map(loosely, target.values))
+        ):
             raise ValueError(
                 f"These rows have the labels {listed(list(map(repr, unseen)))} in {target.name!r}, but the "
                 f"model knows {listed(list(map(repr, target.values)))}. Spell them as it does"
             )
+        if target.holds == "rest":
+            return cls(rows, target, np.where(new, 0, y.astype(np.intp) - 1), weighting)
         target = replace(target, values=target.values + unseen)
-        return cls(rows, target, read(truth, target).values.astype(np.intp) - 1, weights)
+        return cls(rows, target, read(truth, target).values.astype(np.intp) - 1, weighting)
 
 
 def score(model: Predictor, labelled: Labelled) -> tuple[Scores, Array]:
     """The scores, and the outcome that each row reached."""
-    (rows, target, y, weights), origin = labelled, model.origin
+    (rows, target, y, weighting), origin = labelled, model.origin
+    weights = weighting.weights
     found = model.locate(rows)
     # A hand-written model has no training rows, so these rows give the baseline.
     guess = (

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
@@ -9,10 +10,16 @@ from typing import NamedTuple, TypeAlias
 from ..core.messages import amount, fixed, percent
 
 FILLER = "\u2060"  # No width, but a length: with it, tabulate lines up wide characters whether or not it has wcwidth.
+INDENT = "\ue000"  # Stands for a space that tabulate must not strip.
+SENTENCE = 72  # The width of a column of sentences, in plain text.
 
 
 class Math(str):
     """Arithmetic that we wrote ourselves, never the user's text: `-(9/14)log2(9/14)`."""
+
+
+class Span(str):
+    """Two numbers, such as `18-29%`: aligned as a number is, but text in a spreadsheet."""
 
 
 class Figure(str):
@@ -54,6 +61,7 @@ class Grid(NamedTuple):
     rows: Sequence[Sequence[str]]
     prose: int | None = None  # The column that holds sentences, and may wrap.
     ruled: bool = False  # Draw every cell, to be written in.
+    wraps: bool = False  # In plain text too, the sentences stay in their place and wrap.
 
     @property
     def widths(self) -> list[int]:
@@ -64,7 +72,7 @@ class Grid(NamedTuple):
     def right(self) -> list[bool]:
         """The columns of numbers, which are aligned to the right."""
         return [
-            any(isinstance(row[i], Figure | Math) for row in self.rows) and i != self.prose
+            any(isinstance(row[i], Figure | Math | Span) for row in self.rows) and i != self.prose
             for i in range(len(self.header))
         ]
 
@@ -94,15 +102,29 @@ def width(text: str) -> int:
     return len(text) if text.isascii() else sum(2 if is_wide(c) else not unicodedata.combining(c) for c in text)
 
 
+def _wrapped(row: Sequence[str], place: int) -> list[Sequence[str]]:
+    """A rule is broken before AND and THEN or, failing that, after commas. Its figures stay on its first line."""
+    lines = [""]
+    for clause in re.findall(r'(?:"(?:\\.|[^"\\])*"|.)+?(?: (?=AND |THEN )|$)', visible(row[place])):
+        for piece in re.findall(r'(?:"(?:\\.|[^"\\])*"|.)+?(?:, |$)', clause) if width(clause) > SENTENCE else [clause]:
+            if lines[-1] and width((lines[-1] + piece).rstrip()) > SENTENCE:
+                lines.append(INDENT * 3)
+            lines[-1] += piece
+    rows = [list(row), *([""] * len(row) for _ in lines[1:])]
+    return [[*cells[:place], line.rstrip(), *cells[place + 1 :]] for cells, line in zip(rows, lines)]
+
+
 def grid_text(grid: Grid) -> str:
     from tabulate import tabulate  # Slow to import, and only printing needs it.
 
     order = list(range(len(grid.header)))
-    if grid.prose is not None and any(width(row[grid.prose]) > 72 for row in grid.rows):
+    if grid.wraps:
+        grid = grid._replace(rows=[line for row in grid.rows for line in _wrapped(row, grid.prose or 0)])
+    elif grid.prose is not None and any(width(row[grid.prose]) > SENTENCE for row in grid.rows):
         order.append(order.pop(grid.prose))  # Long sentences go last, so that they do not push the figures away.
 
     def padded(row: Sequence[str]) -> list[str]:
-        cells = [visible(str(row[i])) for i in order]
+        cells = [str(row[i]) if grid.wraps and i == grid.prose else visible(str(row[i])) for i in order]
         return [cell if cell.isascii() else "".join(c + FILLER * is_wide(c) for c in cell) for cell in cells]
 
     right = grid.right
@@ -112,7 +134,7 @@ def grid_text(grid: Grid) -> str:
         disable_numparse=True,
         colalign=["right" if right[i] else "left" for i in order],
     )
-    return "\n".join(line.rstrip() for line in lines.replace(FILLER, "").split("\n"))
+    return "\n".join(line.rstrip() for line in lines.replace(FILLER, "").replace(INDENT, " ").split("\n"))
 
 
 def to_text(document: Document) -> str:

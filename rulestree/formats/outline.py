@@ -30,7 +30,8 @@ def evidence(origin: Origin, node: Node) -> str:
         if outcome.formula
         else (outcome.counts[int(origin.number(outcome.value))], outcome.size)
     )
-    return f"{amount(right)} of {amount(rows)}"
+    real = "" if outcome.rows is None else f", weighted; {counted(outcome.rows, 'real row')}"
+    return f"{amount(right)} of {amount(rows)}{real}"
 
 
 def _tie(node: Node) -> str:

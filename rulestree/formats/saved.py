@@ -58,6 +58,7 @@ def _checksum(body: Any) -> str:
 def _from_version_1(body: Json) -> Json:
     options = body["options"] and Options(**body["options"])
     body["learner"] = options.describe() if options else ""
+    body.update(counts=body["weights"], weights=None, evidence=1.0, costs=None, positive=None, smoothing=0.0)
     if body.get("ordered"):  # A rule list has the options of the trees that proposed its rules.
         body.update(learner=f"Ordered rule list, {options.scorer.title}, {options.task}", options=None)
     for node in body.get("nodes", []):  # A split counts its children's rows as its own.
@@ -87,7 +88,12 @@ class Writer:
             "options": origin.options and {name: getattr(origin.options, name) for name in OPTIONS},
             "features": [[feature.name, feature.kind] for feature in origin.features],
             "set_aside": origin.set_aside,
+            "counts": origin.counts,
             "weights": origin.weights,
+            "evidence": origin.evidence,
+            "costs": origin.costs,
+            "positive": origin.positive,
+            "smoothing": origin.smoothing,
             "columns": self.columns,
         }
         if isinstance(model, Model):
@@ -137,6 +143,8 @@ class Writer:
             "formula": outcome.formula and self.formula(outcome.formula),
             "confusion": outcome.confusion,
             "mean": outcome.mean,
+            "rows": outcome.rows,
+            "shares": outcome.shares,
         }
 
     def node(self, node: Node) -> Json:
@@ -169,7 +177,12 @@ class Reader:
             options=body["options"] and Options(**{name: body["options"][name] for name in OPTIONS}),
             features=tuple(Column(plain_name(name), kind) for name, kind in body["features"]),
             set_aside=tuple(map(plain_name, body["set_aside"])),
+            counts=body["counts"] and plain_name(body["counts"]),
             weights=body["weights"] and plain_name(body["weights"]),
+            evidence=body["evidence"],
+            costs=body["costs"] and tuple(map(tuple, body["costs"])),
+            positive=body["positive"],
+            smoothing=body["smoothing"],
         )
 
     def model(self) -> Model | RuleList:
@@ -224,6 +237,8 @@ class Reader:
             formula=saved["formula"] and self.formula(saved["formula"]),
             confusion=tuple(map(tuple, saved["confusion"])),
             mean=saved.get("mean"),
+            rows=saved.get("rows"),
+            shares=tuple(saved.get("shares", ())),
         )
 
     def node(self, saved: Json) -> Node:

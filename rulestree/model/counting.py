@@ -34,6 +34,12 @@ def summarise(table: Table, positions: Positions, groups: int) -> Array:
     return table.loss.summarise(table.y.take(positions.rows), positions.nodes, positions.weights, groups)
 
 
+def real_rows(table: Table, positions: Positions, groups: int) -> Array:
+    importance = 1.0 if table.importance is None else table.importance.take(positions.rows)
+    weights = np.ones(len(positions.rows)) if positions.weights is None else positions.weights
+    return np.bincount(positions.nodes, weights / importance, groups)
+
+
 def outcomes(target: Column, summaries: Array) -> list[Outcome]:
     """Each group with its best answer."""
     loss = loss_for(len(target.values))
@@ -48,7 +54,20 @@ def outcomes(target: Column, summaries: Array) -> list[Outcome]:
 def origin_of(table: Table, learner: str, options: Options | None = None) -> Origin:
     whole = outcomes(table.target, summarise(table, Positions.everything(table), 1))[0]
     features = tuple(Column(column.name, column.kind) for column in table.features)
-    return Origin(table.target, whole, learner, options, features, table.set_aside, table.weighted_by)
+    return Origin(
+        table.target,
+        whole if table.importance is None else whole._replace(rows=table.total),
+        learner,
+        options,
+        features,
+        table.set_aside,
+        counts=table.counted_by,
+        weights=table.weighted_by,
+        evidence=table.evidence,
+        costs=table.costs,
+        positive=table.positive,
+        smoothing=options.preset.smoothing if options else 0.0,
+    )
 
 
 def _tidy(mean: float, sd: float) -> float:

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple, Protocol
 
 from ..core.arrays import Array
-from ..core.loss import Loss, loss_for
+from ..core.loss import Costs, Loss, loss_for
 from ..core.messages import amount, counted, listed, short
 from ..core.options import Options
 from ..data.cells import Rows
@@ -29,6 +29,8 @@ class Outcome(NamedTuple):
     formula: Formula | None = None  # If given, it answers in place of `value` wherever its columns are known.
     confusion: tuple[tuple[int, int, float], ...] = ()  # (class, answer, rows), where `counts` does not tell.
     mean: float | None = None  # Of the rows, where they were counted after `value` was fixed.
+    rows: float | None = None  # With weights, the real rows behind the answer.
+    shares: tuple[float, ...] = ()  # The classes' probabilities, where they are smoothed.
 
     @property
     def summary(self) -> tuple[float, ...]:
@@ -51,7 +53,12 @@ class Origin:
     options: Options | None  # Those of a learned tree.
     features: tuple[Column, ...]  # Those that the model does not use have no values here.
     set_aside: tuple[Hashable, ...] = ()
-    weights: Hashable = None  # The column that held the weights, if one did.
+    counts: Hashable = None  # The column that held the counts, if one did; or a tuple, with one for each class.
+    weights: Hashable = None
+    evidence: float = 1.0  # The effective number of rows in a weight of 1.
+    costs: Costs | None = None
+    positive: Value | None = None  # The class of interest, if one was named.
+    smoothing: float = 0.0  # In rows.
 
     @property
     def regression(self) -> bool:
@@ -59,12 +66,23 @@ class Origin:
 
     @property
     def loss(self) -> Loss:
-        return loss_for(len(self.target.values))
+        return loss_for(len(self.target.values), self.costs)
 
     @property
     def counted(self) -> bool:
         """Whether there are rows behind the answers."""
         return self.whole.size > 0
+
+    @property
+    def weighted(self) -> bool:
+        return self.whole.rows is not None
+
+    @property
+    def of_interest(self) -> Value | None:
+        """The class whose rate is shown: the one named or, of two, the rarer. Otherwise None."""
+        if self.positive is not None or len(self.target.values) != 2 or not self.counted:
+            return self.positive
+        return self.target.values[self.class_order[-1]]
 
     def number(self, answer: Value) -> float:
         """An answer as the loss takes it."""
@@ -103,9 +121,24 @@ class Origin:
         aside = f" Set aside as identifiers: {listed([quoted(n) for n in self.set_aside])}." if self.set_aside else ""
         return f"{self.learner or 'Written by hand'}.{aside}"
 
+    def stakes(self) -> str:
+        """The costs, as a sentence that starts with a space."""
+        if self.costs is None:
+            return ""
+        names = [quoted(label) for label in self.target.values[: len(self.costs)]]
+        if any(row[c] or len({*row[:c], *row[c + 1 :]}) > 1 for c, row in enumerate(self.costs)):
+            cells = [(a, b, cost) for a, row in zip(names, self.costs) for b, cost in zip(names, row) if cost]
+            return f" Costs: {listed([f'{amount(cost)} for answering {b} to {a}' for a, b, cost in cells], 6)}."
+        each = [amount(max(row)) for row in self.costs]
+        if self.of_interest is None or len(each) != 2:
+            return f" A wrong answer costs {listed([f'{cost} for {name}' for name, cost in zip(names, each)])}."
+        c = int(self.number(self.of_interest))
+        return f" A missed {names[c]} costs {each[c]}, a false alarm {each[1 - c]}."
+
     def headline(self) -> str:
-        rows = f" {counted(self.whole.size, 'row')} ({self.makeup(self.whole)})." if self.counted else ""
-        return f"{quoted(self.target.name)}:{rows} {self.method()}"
+        size = f"{counted(self.whole.rows or 0, 'row')}, weighted" if self.weighted else counted(self.whole.size, "row")
+        rows = f" {size} ({self.makeup(self.whole)})." if self.counted else ""
+        return f"{quoted(self.target.name)}:{rows} {self.method()}{self.stakes()}"
 
 
 class Predictor(Protocol):

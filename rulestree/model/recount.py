@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from ..core.arrays import Array, compact
 from ..data.cells import Rows
+from ..data.table import Table
 from .answers import answers
 from .counting import outcomes
+from .deciding import cheapest, with_shares
 from .outcomes import Outcome, Predictor
 from .rules import RuleList
 from .tree import Model, Node
@@ -25,9 +28,12 @@ class Tally(NamedTuple):
     summaries: Array
     errors: Array
     confusion: dict[int, list[tuple[int, int, float]]]  # (class, answer, rows)
+    real: Array | None = None  # With weights, the real rows.
 
     @classmethod
-    def of(cls, model: Predictor, rows: Rows, y: Array, weights: Array | None) -> Tally:
+    def of(
+        cls, model: Predictor, rows: Rows, y: Array, weights: Array | None, importance: Array | None = None
+    ) -> Tally:
         origin, count, found = model.origin, len(model.outcomes), model.locate(rows)
         predicted = answers(origin, model.outcomes, found, rows)
         each = np.ones(rows.size) if weights is None else weights
@@ -39,7 +45,8 @@ class Tally(NamedTuple):
             for outcome, actual, answer, size in zip(*(part.tolist() for part in parts)):
                 confusion.setdefault(outcome, []).append((actual, answer, size))
         errors = np.bincount(found, each * origin.loss.of_rows(y, predicted), count)
-        return cls(origin.loss.summarise(y, found, weights, count), errors, confusion)
+        real = None if importance is None else np.bincount(found, each / importance, count).round(6)
+        return cls(origin.loss.summarise(y, found, weights, count), errors, confusion, real)
 
 
 def measured(model: Either, tally: Tally) -> Either:
@@ -49,16 +56,36 @@ def measured(model: Either, tally: Tally) -> Either:
         outcome._replace(covered=sizes[i], error=errors[i], confusion=tuple(tally.confusion.get(i, ())))
         for i, outcome in enumerate(model.outcomes)
     ]
+    if tally.real is not None:
+        real = _with_descendants(model, tally.real, np.sum).tolist()
+        new = [outcome._replace(rows=rows) for outcome, rows in zip(new, real)]
     return model.having(model.origin, new)
+
+
+def completed(model: Either, table: Table, fixed: int = 0) -> Either:
+    """A learner's model, with its probabilities, its answers under the costs, and what those get wrong.
+
+    The first `fixed` answers stay as they are.
+    """
+    outcomes = with_shares(model)
+    model = model.having(model.origin, outcomes[:fixed] + cheapest(model.origin, outcomes[fixed:]))
+    if table.costs is None and table.importance is None and not fixed:
+        return model
+    return measured(model, Tally.of(model, table.rows(), table.y, table.weights, table.importance))
+
+
+def _with_descendants(model: Model | RuleList, own: Array, pooled: Callable[[Array], Any]) -> Array:
+    """A node's rows are those that stop there, and its children's."""
+    totals = own.copy()
+    nodes: list[Node] = model.nodes if isinstance(model, Model) else []
+    for index in reversed(range(len(nodes))):
+        totals[index] = pooled(totals[[index, *nodes[index].children]])
+    return totals
 
 
 def recounted(model: Either, tally: Tally) -> Either:
     """With every count taken from the tally."""
-    origin, summaries = model.origin, tally.summaries.copy()
-    nodes: list[Node] = model.nodes if isinstance(model, Model) else []
-    index: int
-    for index in reversed(range(len(nodes))):  # A node's rows are those that stop there, and its children's.
-        summaries[index] = origin.loss.pooled(summaries[[index, *nodes[index].children]])
+    origin, summaries = model.origin, _with_descendants(model, tally.summaries, model.origin.loss.pooled)
     whole = outcomes(origin.target, origin.loss.pooled(tally.summaries)[None])[0]
 
     def with_rows(old: Outcome, rows: Outcome) -> Outcome:
@@ -66,9 +93,6 @@ def recounted(model: Either, tally: Tally) -> Either:
             value=old.value, formula=old.formula, mean=float(rows.value) if origin.regression else None
         )
 
-    return measured(
-        model.having(
-            replace(origin, whole=whole), list(map(with_rows, model.outcomes, outcomes(origin.target, summaries)))
-        ),
-        tally,
-    )
+    origin = replace(origin, whole=whole if tally.real is None else whole._replace(rows=float(tally.real.sum())))
+    model = model.having(origin, list(map(with_rows, model.outcomes, outcomes(origin.target, summaries))))
+    return measured(model.having(origin, with_shares(model)), tally)

@@ -15,6 +15,7 @@ from ..data.columns import roundest
 from ..data.conditions import Among, Condition, Within, merged
 from ..data.table import Table
 from ..model.counting import Positions, origin_of, outcomes, summarise
+from ..model.recount import completed
 from ..model.rules import Rule, RuleList
 from .lists import Listing, Search, cost
 from .pool import Pool
@@ -33,7 +34,7 @@ def induce(table: Table, asked: Mapping[str, Any], max_rules: int | None) -> Rul
         search = Search(sample, Pool(sample, options), least_rows)
         best = _best_list(search, max_rules)
         bodies = [search.bodies[rule] for rule in best.rules]
-    return _written(table, options, bodies)
+    return completed(_written(table, options, bodies), table)
 
 
 def _best_list(search: Search, max_rules: int | None) -> Listing:

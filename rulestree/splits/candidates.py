@@ -81,6 +81,7 @@ class MissingRows(NamedTuple):
     """How missing values enter a gain: gain = (before - apart - the cost of the other branches) / the node's size."""
 
     size: Array
+    rows: Array  # Real ones.
     whole: Array  # The counts being split: with fractional missing values, only the known rows'.
     before: Array
     apart: Array  # The cost of the branch for missing values, where they have one.
@@ -90,16 +91,16 @@ class MissingRows(NamedTuple):
         """`missing` is the (classes, columns, nodes) counts of the missing values, if the columns have any."""
         criterion, whole, zero = nodes.criterion, nodes.whole, np.zeros((1, len(nodes.size)))
         if missing is None:
-            return cls(zero, whole, criterion.table_cost(whole, whole), zero)
+            return cls(zero, zero, whole, criterion.table_cost(whole, whole), zero)
         if nodes.options.missing == "fractional":
             whole = whole - missing
         apart = criterion.table_cost(missing, whole) if nodes.options.missing == "branch" else zero
-        return cls(criterion.size(missing), whole, criterion.table_cost(whole, whole), apart)
+        return cls(criterion.size(missing), criterion.rows(missing), whole, criterion.table_cost(whole, whole), apart)
 
     def gain(self, nodes: Nodes, cost: Array) -> Array:
         gain = (self.before - self.apart - cost) / nodes.size
         if nodes.options.missing == "branch" and nodes.options.smallest_leaf:
             return np.asarray(
-                np.where((self.size > 0) & (self.size < nodes.options.smallest_leaf * SLACK), -np.inf, gain)
+                np.where((self.size > 0) & (self.rows < nodes.options.smallest_leaf * SLACK), -np.inf, gain)
             )
         return np.asarray(gain)

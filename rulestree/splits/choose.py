@@ -38,7 +38,7 @@ def choose(nodes: Nodes, found: Candidates) -> Choice:
     criterion, preset = nodes.criterion, nodes.options.preset
     threshold_charge = value_charge = np.zeros_like(found.gain)
     if preset.charges_thresholds and criterion.in_bits:  # The bits that it takes to say which threshold was chosen.
-        threshold_charge = np.log2(np.maximum(found.cuts, 1)) / nodes.size
+        threshold_charge = np.log2(np.maximum(found.cuts, 1)) / nodes.effective
     if preset.charges_values:
         value_charge = charge_for_values(nodes, found.branches)
     charge = threshold_charge + value_charge + found.charge
@@ -73,7 +73,7 @@ def branch_price(nodes: Nodes) -> Array | float:
         return np.asarray(np.log2(nodes.classes))
     if nodes.criterion.against_expected:
         return np.asarray(2 * (nodes.classes - 1))
-    return 2 * nodes.criterion.impurity.formula(nodes.whole[:, 0])
+    return 2 * nodes.criterion.impurity.formula(nodes.whole[: nodes.classes.max(), 0])
 
 
 def charge_for_values(nodes: Nodes, values: Array) -> Array:
@@ -84,10 +84,10 @@ def charge_for_values(nodes: Nodes, values: Array) -> Array:
     """
     price = branch_price(nodes)
     if nodes.criterion.in_bits and values.max(initial=0) > FEW_VALUES:
-        rows, others = nodes.size / np.maximum(values, 1), nodes.classes - 1
+        rows, others = nodes.effective / np.maximum(values, 1), nodes.classes - 1
         listing = _log_factorial(rows + others) - _log_factorial(rows) - _log_factorial(others)
         price = np.where(values > FEW_VALUES, np.maximum(price, np.minimum(others, listing)), price)
-    return np.asarray(np.maximum(values - 2, 0) * price / nodes.size)
+    return np.asarray(np.maximum(values - 2, 0) * price / nodes.effective)
 
 
 def _log_factorial(n: Array) -> Array:

@@ -24,14 +24,12 @@ class Nodes:
     """Nodes that are scored together. Each numbers only the classes that it holds."""
 
     options: Options
+    criterion: Criterion
     columns: list[Column]
     table_rows: float  # In the whole table.
     table_classes: int
-    size: Array  # Each node's rows.
+    size: Array  # Each node's rows, weighted.
+    effective: Array  # As evidence: fewer, if their weights differ.
     classes: Array  # How many classes each node holds.
     whole: Array  # (classes, 1, nodes): each node's own counts.
     unit: Array  # What a gain of 1 is at each node, in the criterion's own terms.
-
-    @property
-    def criterion(self) -> Criterion:
-        return self.options.scorer

@@ -71,7 +71,7 @@ def _costs(nodes: Nodes, left: Array, table: Array, whole: Array) -> Array:
     right = table.sum(axis=1, keepdims=True) - left
     cost = criterion.table_cost(left, whole[:, None]) + criterion.table_cost(right, whole[:, None])
     if least:
-        cost[np.minimum(criterion.size(left), criterion.size(right)) < least * SLACK] = np.inf
+        cost[np.minimum(criterion.rows(left), criterion.rows(right)) < least * SLACK] = np.inf
     return np.asarray(cost)
 
 
@@ -93,6 +93,7 @@ def _line_ups(nodes: Nodes, table: Array) -> list[Array]:
     size = np.maximum(nodes.criterion.size(table), TINY)
     if nodes.criterion.regression:
         return [table[1] / size]
+    table = table[:-1] if nodes.criterion.weighted else table
     totals = table.sum(axis=1)
     leading = (-totals).argsort(axis=0, kind="stable")[: 1 if len(table) <= 2 else LEADING_CLASSES]
     leading = np.where((totals > 0).sum(axis=0) > 2, leading, leading[0])

@@ -41,7 +41,7 @@ def least_side(nodes: Nodes, missing_rows: MissingRows) -> Array:
     options = nodes.options
     least = np.full(missing_rows.size.shape, options.smallest_pair * SLACK)
     if options.preset.limits_branch_sizes and not nodes.criterion.regression:
-        tenth = 0.1 * (nodes.size - missing_rows.size) / nodes.table_classes
+        tenth = 0.1 * (nodes.criterion.rows(nodes.whole) - missing_rows.rows) / nodes.table_classes
         return np.asarray(np.maximum(least, np.minimum(tenth, 25) * SLACK))
     return least
 
@@ -58,7 +58,12 @@ def every_cut(nodes: Nodes, table: Array, missing_rows: MissingRows, missing_sid
     real = present & (accumulate(present[::-1].astype(np.int32), axis=0)[::-1] > 1)
     if missing_side == HIGH:
         right += table[:, :1]
-    return Cuts(left, right, real, real & (np.minimum(size(left), size(right)) >= least_side(nodes, missing_rows)))
+    return Cuts(
+        left,
+        right,
+        real,
+        real & (np.minimum(*map(nodes.criterion.rows, (left, right))) >= least_side(nodes, missing_rows)),
+    )
 
 
 def best_cut(nodes: Nodes, counts: Counts, missing_rows: MissingRows, missing_side: int) -> Cut:

@@ -15,9 +15,10 @@ def by_value(nodes: Nodes, counts: Counts, found: Candidates, where: Array | Non
     fractional = options.missing == "fractional"
     missing_rows = MissingRows.of(nodes, counts.table[:, 0] if fractional else None)
     sizes = criterion.size(counts.table)
-    table, held = (counts.table[:, 1:], sizes[1:]) if fractional else (counts.table, sizes)
+    table = counts.table[:, 1:] if fractional else counts.table
     cost = criterion.table_cost(table, missing_rows.whole[:, None]).sum(axis=0)
 
+    held = criterion.rows(table) if criterion.weighted else sizes[-table.shape[1] :]
     branches = (held > 0).sum(axis=0)
     large = (held >= options.smallest_pair * SLACK).sum(axis=0) if options.smallest_pair else branches
     valid = (large >= 2) & (large == branches) if options.smallest_leaf else large >= 2

@@ -71,5 +71,7 @@ def _why_leaf(layout: Layout, stop: str) -> Iterator[str]:
     }
     answer = "a linear model" if layout.record.own_gain and outcome.error else origin.answer(outcome)
     yield f"Leaf → {answer}: {reasons[stop]}."
-    if len(equal := origin.commonest(outcome)) > 1:
+    if origin.costs:
+        yield "That answer has the least expected cost."
+    elif len(equal := origin.commonest(outcome)) > 1:
         yield f"{listed(list(map(quoted, equal)))} tie, and the first in order is taken."

@@ -18,7 +18,8 @@ from ..core.options import Options
 from ..data.columns import MISSING, Column, Number
 from ..data.conditions import Among, Condition, joined, with_neighbours
 from ..data.table import Table
-from ..model.counting import Positions, origin_of, outcomes, summarise
+from ..model.counting import Positions, origin_of, outcomes, real_rows, summarise
+from ..model.deciding import cheapest, smoothed
 from ..model.outcomes import Origin, Outcome
 from ..splits.candidates import MissingRows, branches
 from ..splits.choose import Choice
@@ -58,6 +59,7 @@ class NodeRecord:
     rows: Array
     weights: Array | None
     path: tuple[Condition, ...] = ()
+    wider: Array | None = None  # The probabilities of the node above, where they are smoothed.
 
     @classmethod
     def root(cls, table: Table, options: Options) -> NodeRecord:
@@ -80,6 +82,7 @@ class NodeRecord:
             rows=self.rows[share > 0],
             weights=None if (weights == 1).all() else weights,
             path=(*self.path, condition),
+            wider=np.array(self.outcome.shares) if self.outcome.shares else None,
         )
 
     def under(self, **options: Any) -> NodeRecord:
@@ -101,7 +104,11 @@ class NodeRecord:
 
     @cached_property
     def outcome(self) -> Outcome:
-        return outcomes(self.table.target, self.summary)[0]
+        outcome = outcomes(self.table.target, self.summary)[0]
+        if self.origin.smoothing and not self.origin.regression:
+            wider = self.summary[0] / outcome.size if self.wider is None else self.wider
+            outcome = outcome._replace(shares=tuple(smoothed(self.origin, self.summary.T, wider[:, None])[:, 0]))
+        return cheapest(self.origin, [outcome])[0]
 
     @cached_property
     def counts(self) -> Array:
@@ -119,7 +126,8 @@ class NodeRecord:
     @cached_property
     def stop(self) -> str | None:
         """Why the node is a leaf, if it is one."""
-        for reason, applies in stops(self.table, self.options, self.summary, len(self.path)):
+        rows = real_rows(self.table, Positions(self.rows, np.zeros_like(self.rows), self.weights), 1)
+        for reason, applies in stops(self.table, self.options, self.summary, rows, len(self.path)):
             if applies[0]:
                 return reason
         if self.choice.tied.any():
@@ -274,7 +282,7 @@ class NodeRecord:
             left_out = float(batch.criterion.size(missing)[0, 0])
         elif missing_side == MISSING and missing.any():
             sides.append(np.broadcast_to(missing[:, 0], sides[0].shape))
-        tables = np.stack(sides, axis=1)
+        tables = np.stack(sides, axis=1)[: batch.width]
         if self.origin.regression:  # Back from the search's units, and from the node's own numbering of classes.
             tables = tables * (self.outcome.sd ** np.arange(3.0))[:, None, None]
         else:

@@ -73,13 +73,13 @@ def _arithmetic(layout: Layout, row: int, split: Split) -> Iterator[Block]:
 
 def _charges(layout: Layout, row: int, split: Split) -> Iterator[Paragraph]:
     record, number, figures = layout.record, layout.notation.number, split.figures
-    choice, rows = record.choice, amount(record.outcome.size)
+    choice, rows = record.choice, amount(record.batch.effective[0])
     if charge := choice.threshold_charge[row, 0]:
         formula = f"log2({layout.record.compared(row)}) / {rows} = {number(charge)}"
         yield Paragraph("Charge for choosing a threshold = ", Math(formula))
     if charge := choice.value_charge[row, 0] * record.batch.unit[0]:
         branches = choice.candidates.branches[row, 0]
-        price = number(charge * record.outcome.size / (branches - 2))
+        price = number(charge * record.batch.effective[0] / (branches - 2))
         if layout.criterion.in_bits and price == number(math.log2(len(layout.classes))):
             price = f"log2({len(layout.classes)})"
         formula = f"({branches} - 2) × {price} / {rows} = {number(charge)}"

@@ -17,7 +17,7 @@ from .node import NodeRecord
 class Problem:
     def __init__(self, df: Any, target: Any, asked: Mapping[str, Any]) -> None:
         self.df, self.target, self.asked = df, target, asked
-        table = prepare(df, target, asked)
+        table = prepare(df, target, asked, as_given=True)
         announce(table.notices)
         self.root = NodeRecord.root(table, settle(asked, table.task, table.total))
         self._frame = Frame(df)
@@ -29,12 +29,12 @@ class Problem:
         names = [column.name for column in table.features]
         if name in names:
             return table, names.index(name)
-        if name in (table.target.name, table.weighted_by):
-            raise ValueError(f"{name!r} is the target or the weights, so it cannot be split on")
+        if name in (table.target.name, table.counted_by, table.weighted_by):
+            raise ValueError(f"{name!r} is the target, the counts or the weights, so it cannot be split on")
         if name not in self._alone:
             asked = {**self.asked, "features": [name], "ignore": None, "task": self.root.options.task}
             asked["categorical"] = [name] if name in table.set_aside else asked.get("categorical")
-            self._alone[name] = prepare(self.df, self.target, asked)
+            self._alone[name] = prepare(self.df, self.target, asked, as_given=True)
         return self._alone[name], 0
 
     def at(self, where: Any) -> NodeRecord:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from itertools import islice
 from typing import Any
@@ -43,13 +43,17 @@ BASES = {
 }
 
 
-def asked_for(origin: Origin, weights: Any) -> dict[str, Any]:
+def asked_for(origin: Origin, given: Mapping[str, Any]) -> dict[str, Any]:
     """The options that would learn this model again."""
     if not origin.options:
         raise ValueError(
             "A hand-written tree has no working; check(df, target, tree=...) compares it with the algorithm"
         )
-    asked = asdict(origin.options) | {"weights": origin.weights if weights is None else weights}
+    asked = asdict(origin.options) | {"counts": origin.counts, "weights": origin.weights}
+    asked |= {name: given[name] for name in ("counts", "weights") if given.get(name) is not None}
+    if origin.costs:
+        classes = list(origin.target.values[: len(origin.costs)])
+        asked["costs"] = pd.DataFrame(np.array(origin.costs), classes, classes)
     asked["features"] = [column.name for column in origin.features]
     asked["categorical"] = [column.name for column in origin.features if not column.ordered]
     return {name: value for name, value in asked.items() if value is not None}
@@ -67,8 +71,10 @@ class Working(Printable):
     ['Outlook', 'Temp', 'Windy']
     """
 
-    def __init__(self, model: Model, table: Table | None, df: Any, weights: Any, max_depth: int | None, **style: Any):
-        asked, options = asked_for(model.origin, weights), model.origin.options
+    def __init__(
+        self, model: Model, table: Table | None, df: Any, given: Mapping[str, Any], max_depth: int | None, **style: Any
+    ):
+        asked, options = asked_for(model.origin, given), model.origin.options
         if df is not None:
             table = prepare(df, model.origin.target.name, asked)
         if table is None or options is None:
@@ -88,7 +94,7 @@ class Working(Printable):
         if _shape(final) != _shape(model):
             raise ValueError(
                 "This table does not give this tree: pass the one that it was learned from, "
-                "with its weights= if it had any"
+                "with its counts= or weights= if it had any"
             )
         kept = set(tree.split[survivors].tolist())
         self._kept = [node in kept for node in self._drafted]  # Whether each grown node's split is in the final tree...
@@ -247,4 +253,7 @@ class Working(Printable):
 
 
 def _shape(model: Model) -> list[Any]:
-    return [(list(map(str, node.conditions)), round(node.outcome.size, 6), node.outcome.value) for node in model.nodes]
+    return [
+        (list(map(str, node.conditions)), round(node.outcome.size, 6), np.round(node.outcome.summary, 6).tolist())
+        for node in model.nodes
+    ]

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ..core.options import Options
 from ..data.table import Table
+from ..model.recount import completed
 from ..model.tree import Model
 from ..splits.candidates import Candidates
 from ..splits.choose import Choice, choose
@@ -57,6 +58,8 @@ def search(batch: Batch) -> Choice:
 
 def fit(table: Table, options: Options) -> Model:
     leaves = leaves_for(table, options)
+    if table.costs and options.leaves != "constant":
+        raise ValueError("costs= needs constant leaves: a formula answers with its likeliest class")
     tree = grow(table, options, search)
     leaves.prune(tree)
-    return leaves.fill(finish(tree)[0], table)
+    return completed(leaves.fill(finish(tree)[0], table), table)

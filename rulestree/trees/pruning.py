@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.arrays import Array, compact, placed
-from ..model.counting import Positions, summarise
+from ..model.counting import Positions, real_rows, summarise
 from ..splits.candidates import SLACK
 from .engine.draft import LEAF, Draft
 
@@ -72,7 +72,7 @@ def leaf_price(tree: Draft) -> float:
             below, count = np.bincount(place, error[children]), np.bincount(place, leaves[children])
             keep = large[nodes] & (below + price * (count - 1) < as_leaf[nodes] * (1 - 1e-9))
             error[nodes[keep]], leaves[nodes[keep]] = below[keep], count[keep]
-        earlier, price = price, float(multiple * error[0] / max(tree.table.total - leaves[0], 1))
+        earlier, price = price, float(multiple * error[0] / max(tree.table.total * tree.table.evidence - leaves[0], 1))
         if price <= earlier * 1.01:
             break
     return price
@@ -89,8 +89,10 @@ def pessimistic_errors(rows: Array, errors: Array, confidence: float = CONFIDENC
 
 
 def _estimate(tree: Draft, summaries: Array) -> Array:
-    size = tree.table.loss.sizes(summaries)
-    return pessimistic_errors(size, tree.table.loss.errors(summaries)) * (size > 0)
+    size, evidence = tree.table.loss.sizes(summaries), tree.table.evidence
+    return np.where(
+        size > 0, pessimistic_errors(size * evidence, tree.table.loss.errors(summaries) * evidence) / evidence, 0
+    )
 
 
 def _fold_up(tree: Draft, basis: str, as_leaf: Array, margin: float) -> list[Decisions]:
@@ -167,9 +169,11 @@ def _try_raising(
     leaves, place = compact(np.concatenate(at), tree.size)
     shares = [np.ones(len(r)) if w is None else w for r, w in zip(rows, weights)]
     before = np.zeros_like(tree.summaries[leaves]) if afresh else tree.summaries[leaves]
-    after = before + summarise(tree.table, Positions(np.concatenate(rows), place, np.concatenate(shares)), len(leaves))
+    arrived = Positions(np.concatenate(rows), place, np.concatenate(shares))
+    after = before + summarise(tree.table, arrived, len(leaves))
     change = np.subtract(*_estimate(tree, np.concatenate([after, before])).reshape(2, -1))
-    change[tree.table.loss.sizes(after) < tree.options.smallest_leaf * SLACK] = np.inf
+    is_new = tree.table.loss.sizes(before) == 0  # A leaf that had rows had enough.
+    change[is_new & (real_rows(tree.table, arrived, len(leaves)) < tree.options.smallest_leaf * SLACK)] = np.inf
     owner = np.empty(len(leaves), dtype=np.intp)
     owner[place] = np.concatenate(owners)
     return np.asarray(result + np.bincount(owner, change, len(nodes)))

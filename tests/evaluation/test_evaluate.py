@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from helpers import generated
 from sklearn import metrics
+from sklearn.metrics import roc_auc_score
 
 from rulestree import evaluate, learn, learn_rules
 
@@ -39,7 +40,7 @@ def test_folds_are_stratified_repeatable_and_settled_once():
 
 def test_a_counted_row_is_spread_over_the_folds():
     df = pd.DataFrame({"x": list("ab"), "y": list("ny"), "n": [60, 40]})
-    result = evaluate(df, "y", weights="n")
+    result = evaluate(df, "y", counts="n")
     assert (result.accuracy, result.baseline, result.confusion.to_numpy().sum()) == (1, 0.6, 100)
 
 
@@ -55,3 +56,14 @@ def test_regression():
 def test_bad_folds(weather, folds):
     with pytest.raises(ValueError, match="folds"):
         evaluate(weather, "Play", folds)
+
+
+@pytest.mark.parametrize("target", ["sex", "island"])
+def test_auc_and_brier_equal_scikit_learns(penguins, target):
+    df = penguins.dropna()
+    folds, options = np.arange(len(df)) % 3, {"algorithm": "cart", "max_depth": 2}
+    parts = [learn(df[folds != k], target, **options).predict_proba(df[folds == k]) for k in range(3)]
+    truth, result = pd.get_dummies(df[target]), evaluate(df, target, folds, **options)
+    assert result.auc == pytest.approx(np.mean([roc_auc_score(truth.loc[part.index], part) for part in parts]))
+    squares = ((pd.concat(parts) - truth) ** 2).mean()
+    assert result.brier == pytest.approx(squares.iloc[0] if target == "sex" else squares.sum())

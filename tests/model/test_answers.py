@@ -16,7 +16,7 @@ def test_rules_merge_bounds_and_count_rows():
         "IF 20 < Temp <= 40 THEN y = y",
         "IF Temp > 40 THEN y = n",
     ]
-    assert rules.to_frame().iloc[1].to_dict() == {
+    assert rules.to_frame().iloc[1, :7].to_dict() == {
         "if": "20 < Temp <= 40",
         "then": "y",
         "covered": 2,

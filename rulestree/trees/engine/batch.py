@@ -23,6 +23,7 @@ class Batch(Nodes):
 
     def __init__(self, table: Table, options: Options, level: Level, summaries: Array, nodes: slice, entries: slice):
         self.table, self.options, self.columns = table, options, table.features
+        self.criterion = options.scorer._replace(weighted=table.importance is not None)
         self.table_rows, self.table_classes = table.total, len(table.target.values)
         self.nodes, self.lengths = level.nodes[nodes], level.lengths[nodes]
         self.starts = starts_of(self.lengths)
@@ -31,6 +32,10 @@ class Batch(Nodes):
         self.weights = None if level.positions.weights is None else level.positions.weights[entries]
         self.summaries = summaries[self.nodes]
         self.size = table.loss.sizes(self.summaries)
+        self.effective = self.size * table.evidence
+        self.real = None  # Each entry's real rows, where its weight is something else.
+        if table.importance is not None:
+            self.real = (1 if self.weights is None else self.weights) / table.importance.take(self.rows)
         self._orders, self._first = level.orders[:, entries], entries.start
         self._level, self._place = (level, summaries), nodes.start
         y = table.y.take(self.rows)
@@ -68,16 +73,22 @@ class Batch(Nodes):
         return self.node if self.criterion.regression else self.y.astype(np.intp) * len(self.nodes) + self.node
 
     def count(self, codes: Array, values: int) -> Array:
-        """(classes, values, columns, nodes)
+        """(classes, values, columns, nodes)"""
+        table = self._count(codes, values)
+        if self.real is None:
+            return table
+        cells = (codes * np.intp(len(codes)) + np.arange(len(codes))[:, None]) * len(self.nodes) + self.node
+        real = np.bincount(cells.ravel(), np.tile(self.real, len(codes)), table[0].size)
+        return np.concatenate([table, real.reshape(1, *table.shape[1:])])
 
-        Where rows are many and values few, columns are counted in pairs: a table of two sums to a table of each.
-        """
+    def _count(self, codes: Array, values: int) -> Array:
+        """Where rows are many and values few, columns are counted in pairs: a table of two sums to a table of each."""
         nodes = len(self.nodes)
         span = nodes * (1 if self.criterion.regression else self.width)
         if len(codes) > 1 and values <= 16 and 8 * values**2 * span <= len(self.rows):
             half = (len(codes) + 1) // 2
             pairs = codes[:half].astype(np.uint8) * np.uint8(values) + codes[-half:].astype(np.uint8)
-            joint = self.count(pairs, int(values) ** 2).reshape(-1, values, values, half, nodes)
+            joint = self._count(pairs, int(values) ** 2).reshape(-1, values, values, half, nodes)
             return np.concatenate([joint.sum(axis=2), joint.sum(axis=1)[:, :, len(codes) % 2 :]], axis=2)
 
         table, step = np.empty((self.width, values, len(codes), nodes)), max(1, BLOCK // len(self.rows))

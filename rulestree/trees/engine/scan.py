@@ -37,7 +37,9 @@ class Scan:
         if batch.criterion.regression:
             self.moments = (_whole(share * batch.y), _whole(share * batch.y**2))
         else:  # Listed class by class, the entries fall into a run for each class at each node.
-            cells = np.bincount(batch.y.astype(np.intp) * len(batch.nodes) + batch.node, minlength=batch.whole.size)
+            cells = np.bincount(
+                batch.y.astype(np.intp) * len(batch.nodes) + batch.node, minlength=batch.width * len(batch.nodes)
+            )
             self.class_lengths = cells.reshape(batch.width, -1).sum(axis=1)
             self.runs = cells.nonzero()[0]
             self.run_lengths = cells[self.runs]
@@ -60,7 +62,11 @@ class Scan:
         barred = np.empty(codes.shape, dtype=bool)
         np.equal(codes[:, 1:], codes[:, :-1], out=barred[:, :-1])  # There is no threshold between equal values.
         barred[:, self.ends] = True
-        barred |= sides.too_small
+        if batch.real is None:
+            barred |= sides.too_small
+        else:
+            real = _whole(batch.real / batch.criterion.rows(batch.whole)[0].repeat(batch.lengths))
+            barred |= sides.below_least(*sides.totals(real.take(order)))
         np.copyto(costs, np.inf, where=barred)
         lowest = np.minimum.reduceat(costs, batch.starts, axis=1)
         tied = (costs <= (lowest + TOLERANCE).repeat(batch.lengths, axis=1)).ravel().nonzero()[0]
@@ -140,8 +146,13 @@ class Sides:
         )
         self.moving = share if known is None else share * known
         self.left, self.right = self.totals(share.copy())
-        least = np.maximum(least_side(self.batch, missing_rows) / self.batch.size, 0.5 / ONE)
-        self.too_small = np.minimum(self.left, self.right) < least.repeat(self.batch.lengths, axis=1)
+        self.least = np.maximum(
+            least_side(self.batch, missing_rows) / self.batch.criterion.rows(self.batch.whole), 0.5 / ONE
+        )
+        self.too_small = self.below_least(self.left, self.right)
+
+    def below_least(self, left: Array, right: Array) -> Array:
+        return np.asarray(np.minimum(left, right) < self.least.repeat(self.batch.lengths, axis=1))
 
     def totals(self, amounts: Array) -> tuple[Array, Array]:
         starts = self.batch.starts

@@ -65,7 +65,7 @@ def _best_sum(node: Batch, alone: Array) -> Candidates | None:
         return None
     choices = [(digits, weights) for digits in DIGITS for weights in _roundings(slope, digits)]
     bits = math.log2(len(pairs)) + np.array([2 + math.log2(10) * digits for digits, _ in choices])
-    charges = bits * branch_price(node) / node.size
+    charges = bits * branch_price(node) / node.effective
     net = _gains(node, np.array([x * values[a] + y * values[b] for _, (x, y) in choices])) - charges
     best = int(first_best(net))
     if not net[best] > alone.max() + TOLERANCE:

@@ -60,7 +60,10 @@ def choose(batch: Batch, found: Candidates) -> Choice:
                 1 if found.by_value[at] else 3
             )
             in_bits = 1 / (2 * math.log(2) * size * (node.unit[0] or 1))
-            found.gain[at], found.charge[at] = saved * in_bits, extra * math.log(max(size, 2)) * in_bits
+            found.gain[at], found.charge[at] = (
+                saved * in_bits,
+                extra * math.log(max(node.effective[0], 2)) * in_bits / node.table.evidence,
+            )
     net, enough, nothing = found.gain - found.charge, reaches_min_gain(batch, found.gain), np.zeros_like(found.gain)
     score = np.where(enough & (net * batch.unit > TOLERANCE), net * batch.unit, -np.inf)
     return Choice(found, nothing, nothing, net, enough, None, score)

@@ -1,0 +1,64 @@
+"""The class of interest, and what each mistake costs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..core.arrays import Array
+from ..core.loss import Costs
+from ..core.messages import not_found
+from .cells import read
+from .columns import MISSING, Column, Value, plain
+
+
+def class_named(target: Column, label: Any) -> Value:
+    """As the target spells it. On the command line, the class 1 is typed as the text "1"."""
+    if target.ordered:
+        raise ValueError(f"costs= and positive= are for classes, and {target.name!r} holds amounts")
+    try:
+        code = int(read(pd.Series([label], dtype=object), target).values[0])
+    except (ValueError, TypeError):
+        code = MISSING
+    if not MISSING < code <= len(target.values):
+        raise not_found(f"class of {target.name!r} named", plain(label), target.values)
+    return target.values[code - 1]
+
+
+def against_the_rest(target: Column, y: Array, positive: Value) -> tuple[Column, Array]:
+    """A target of two classes: this one, and all the others."""
+    if len(target.values) <= 2:
+        return target, y
+    two = replace(target, values=(f"not {positive}", positive), holds="rest")
+    return two, (y == target.codes[positive] - 1).astype(np.uint8)
+
+
+def cost_matrix(given: Any, target: Column, y: Array, weights: Array) -> Costs:
+    """For each actual class, the cost of each answer."""
+    classes = target.values or (class_named(target, None),)
+    matrix = 1 - np.eye(len(classes))
+    if isinstance(given, str) and given == "balanced":
+        sizes = np.bincount(y, weights)
+        matrix *= (sizes.max() / sizes)[:, None]
+    elif isinstance(given, Mapping | pd.Series):
+        for label, cost in given.items():
+            matrix[target.codes[class_named(target, label)] - 1] *= _cost(cost)
+    elif isinstance(given, pd.DataFrame):
+        actual, answered = ([class_named(target, label) for label in axis] for axis in given.axes)
+        if not (set(actual) == set(answered) == set(classes) and given.shape == matrix.shape):
+            raise ValueError(f"A matrix of costs needs one row and one column for each of {list(classes)}")
+        matrix = given.map(_cost).to_numpy()[np.ix_(*([axis.index(c) for c in classes] for axis in (actual, answered)))]
+    else:
+        raise TypeError(f"costs must be like {{{classes[0]!r}: 5}}, 'balanced' or a DataFrame, not {given!r}")
+    return tuple(map(tuple, matrix.tolist()))
+
+
+def _cost(given: Any) -> float:
+    cost = pd.to_numeric(given, errors="coerce")
+    if not 0 <= cost < np.inf:
+        raise ValueError(f"A cost must be a number, zero or more, not {given!r}")
+    return float(cost)
