@@ -9,7 +9,7 @@ import numpy as np
 from ..core.arrays import Array, whole_if_possible
 from ..core.loss import loss_for
 from ..core.options import Options
-from ..data.columns import Column
+from ..data.columns import MISSING, Column
 from ..data.table import Table
 from .outcomes import Origin, Outcome
 
@@ -67,6 +67,11 @@ def origin_of(table: Table, learner: str, options: Options | None = None) -> Ori
         costs=table.costs,
         positive=table.positive,
         smoothing=options.preset.smoothing if options else 0.0,
+        oddities=tuple(
+            (column.name, float(np.average(codes == MISSING, weights=table.weights)), 0.0)
+            for column, codes in zip(table.features, table.codes)
+            if column.has_missing
+        ),
     )
 
 
