@@ -7,7 +7,19 @@ import pytest
 from helpers import ROOT
 
 LAYERS = [
-    *("textbook", "core", "data", "model", "splits", "trees", "rules", "evaluation", "formats", "teaching"),
+    *(
+        "textbook",
+        "core",
+        "data",
+        "model",
+        "splits",
+        "trees",
+        "rules",
+        "evaluation",
+        "formats",
+        "databases",
+        "teaching",
+    ),
     *("predicting", "ruleset", "tree", "checking", "loading", "evaluating", "reports", "files"),
     *("sklearn", "cli", "__main__"),
 ]

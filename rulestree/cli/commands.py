@@ -149,7 +149,8 @@ class Job:
         elif self.format in ("python", "svg", "dot", "mermaid"):
             output = self.shown(model)
         elif self.format == "text" and isinstance(model, Tree) and self.given["command"] == "learn":
-            output = f"{model.to_text()}\n\n{to_text(rules._document(test)[1 if rules._model.origin.of_interest is None else 2 :])}\n"
+            repeated = 1 if model._model.origin.of_interest is None else 2  # The tree's headline has said these.
+            output = f"{model.to_text()}\n\n{to_text(rules._document(test)[repeated:])}\n"
         else:
             output = self.shown(rules, test=test)
         if self.given["save"]:

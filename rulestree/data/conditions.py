@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeAlias
@@ -40,12 +41,23 @@ class Within(NamedTuple):
         low, high = (None if bound is None else self.column.bound(bound) for bound in (self.low, self.high))
         return self._replace(low=low, high=high)
 
+    def sides(self) -> list[tuple[str, Number]]:
+        """Each bound with its sign. One that lies just below a rounder value is written `>=` or `<` that value."""
+        sides: list[tuple[str, Number]] = []
+        for sign, other, bound in ((">", ">=", self.low), ("<=", "<", self.high)):
+            if bound is not None and self.column.kind == "number":
+                above = math.nextafter(bound, math.inf) + 0.0
+                rounder = isinstance(bound, float) and (above == 0 or len(repr(above)) + 3 < len(repr(bound)))
+                sides.append((other, above) if rounder else (sign, bound))
+            elif bound is not None:
+                sides.append((other, bound + 1) if bound % 1000 == 999 else (sign, bound))
+        return sides
+
     def __str__(self) -> str:
-        name, show = name_of(self.column), self.column.show
-        if self.high is None:
-            text = f"{name} is known" if self.low is None else f"{name} > {show(self.low)}"
-        else:
-            text = ("" if self.low is None else f"{show(self.low)} < ") + f"{name} <= {show(self.high)}"
+        name, sides = name_of(self.column), [(sign, self.column.show(bound)) for sign, bound in self.sides()]
+        text = f"{name} {sides[-1][0]} {sides[-1][1]}" if sides else f"{name} is known"
+        if len(sides) == 2:
+            text = f"{sides[0][1]} {sides[0][0].replace('>', '<')} {text}"
         return f"{text} or missing" if says_missing(self) else text
 
     def key(self) -> Value | None:

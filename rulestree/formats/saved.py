@@ -94,6 +94,7 @@ class Writer:
             "costs": origin.costs,
             "positive": origin.positive,
             "smoothing": origin.smoothing,
+            "missing": origin.missing,
             "columns": self.columns,
         }
         if isinstance(model, Model):
@@ -161,6 +162,7 @@ class Writer:
             "outcome": self.outcome(rule.outcome),
             "conditions": list(map(self.condition, rule.conditions)),
             "silent": rule.silent,
+            "reason": rule.reason,
         }
 
 
@@ -183,6 +185,9 @@ class Reader:
             costs=body["costs"] and tuple(map(tuple, body["costs"])),
             positive=body["positive"],
             smoothing=body["smoothing"],
+            missing=None
+            if body.get("missing") is None
+            else tuple((plain_name(name), share) for name, share in body["missing"]),
         )
 
     def model(self) -> Model | RuleList:
@@ -248,4 +253,4 @@ class Reader:
 
     def rule(self, saved: Json) -> Rule:
         conditions = tuple(map(self.condition, saved["conditions"]))
-        return Rule(conditions, self.outcome(saved["outcome"]), self.origin, saved["silent"])
+        return Rule(conditions, self.outcome(saved["outcome"]), self.origin, saved["silent"], saved.get("reason", ""))

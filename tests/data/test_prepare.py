@@ -41,4 +41,4 @@ def test_later_changes_to_the_frame_do_not_reach_the_tree(weather):
 
 def test_codes_taken_for_amounts_are_announced():
     with pytest.warns(RulesTreeWarning, match="60 different whole numbers: taken as regression"):
-        learn(pd.DataFrame({"x": ["a", "b"] * 150, "postcode": list(range(3000, 3060)) * 5}), "postcode")
+        learn(pd.DataFrame({"x": ["a", "b"] * 150, "postcode": list(range(3000, 3060)) * 5}), "postcode", max_depth=0)

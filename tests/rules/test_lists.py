@@ -12,7 +12,7 @@ def test_the_weather_rules_fit_their_table(weather):
     rules = learn_rules(weather, "Play")
     assert rules.score(weather) == 1 and len(rules) < 5
     one = learn_rules(weather, "Play", max_rules=1)
-    assert f"{(one.predict(weather) != weather['Play']).sum()} missed" in str(one)
+    assert f"{(one.predict(weather) != weather['Play']).sum()} wrong" in str(one)
 
 
 def test_planted_rules_are_found_through_noise():
