@@ -20,7 +20,7 @@ LAYERS = [
         "databases",
         "teaching",
     ),
-    *("predicting", "ruleset", "tree", "checking", "loading", "evaluating", "reports", "files"),
+    *("predicting", "learning", "ruleset", "tree", "checking", "loading", "evaluating", "reports", "files"),
     *("sklearn", "cli", "__main__"),
 ]
 
