@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from .checking.check import Check as Check
     from .checking.check import check as check
+    from .checking.findings import Check as Check
     from .core.messages import RulesTreeWarning as RulesTreeWarning
     from .evaluating import Evaluation as Evaluation
     from .evaluating import evaluate as evaluate
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from .ruleset import learn_rules as learn_rules
     from .teaching.gain_table import GainTable as GainTable
     from .teaching.gain_table import gain_table as gain_table
+    from .teaching.rule_scores import RuleScores as RuleScores
+    from .teaching.rule_scores import rule_scores as rule_scores
     from .teaching.working import Working as Working
     from .tree import Tree as Tree
     from .tree import learn as learn
@@ -28,7 +30,9 @@ else:  # Each name is imported when it is first used, so that `rulestree --help`
         "tree": ("learn", "Tree"),
         "ruleset": ("learn_rules", "RuleSet"),
         "teaching.gain_table": ("gain_table", "GainTable"),
-        "checking.check": ("check", "Check"),
+        "checking.check": ("check",),
+        "checking.findings": ("Check",),
+        "teaching.rule_scores": ("rule_scores", "RuleScores"),
         "evaluating": ("evaluate", "Evaluation"),
         "reports": ("report",),
         "loading": ("load", "load_dataset"),

@@ -10,8 +10,9 @@ C4.5: Programs for Machine Learning (1993). L. Breiman and others, Classificatio
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from decimal import Decimal
+from fractions import Fraction
 from itertools import pairwise
 from typing import Any
 
@@ -31,13 +32,31 @@ def _shares(counts: Counts) -> list[float]:
     return [float(count / sum(counts)) for count in counts if count > 0]
 
 
-def entropy(counts: Counts, base: float = 2) -> float:
+def entropy(counts: Counts, base: float = 2, logs: Mapping[Any, float] | None = None) -> float:
     """-Σ p log p, where p is each class's share of the rows. In base 2, it is in bits.
+
+    `logs` are any rounded logarithms that an exam supplies, as for `supplied_log`.
 
     >>> round(entropy([9, 5]), 3)
     0.94
+    >>> round(entropy([2, 1], logs={"1/3": 1.6, "2/3": 0.6}), 3)
+    0.933
     """
-    return 0.0 - sum(p * math.log(p, base) for p in _shares(counts))
+    return 0.0 - sum(p * (supplied_log(p, logs, base) if logs else math.log(p, base)) for p in _shares(counts))
+
+
+def supplied_log(share: float, logs: Mapping[Any, float], base: float = 2) -> float:
+    """From a table of the logarithms of shares, with or without their signs; or of whole numbers, like {3: 1.58}."""
+    known = {Fraction(of).limit_denominator(10_000): abs(log) for of, log in logs.items()}
+    rest, total = Fraction(share).limit_denominator(10_000) or Fraction(share), 0.0
+    if rest < 1 and rest in known:
+        return -known[rest]
+    for whole in sorted((int(of) for of in known if of > 1 and of.denominator == 1), reverse=True):
+        while rest.numerator % whole == 0:
+            rest, total = rest / whole, total + known[Fraction(whole)]
+        while rest.denominator % whole == 0:
+            rest, total = rest * whole, total - known[Fraction(whole)]
+    return total + math.log(rest, base)
 
 
 def gini(counts: Counts) -> float:

@@ -5,24 +5,24 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NoReturn
 
-import numpy as np
 import pandas as pd
 
 from .core.arguments import Names, checked, takes
-from .core.keywords import TREE_OPTIONS
+from .core.keywords import TREE_OPTIONS, Keyword
 from .core.messages import announce, warn
-from .core.options import settle
+from .core.options import refuse_rule_learners, settle
 from .data.columns import plain_name
 from .data.conditions import quoted
 from .data.prepare import prepare
 from .data.table import Table
-from .formats import pictures, saved, svg
+from .formats import pictures, saved, svg, tikz
 from .formats.outline import outline
 from .model.importance import importances
 from .model.nested import from_nested, to_nested
 from .model.tree import Model
 from .predicting import Predicting, Row
 from .ruleset import RuleSet
+from .teaching.cutting import Pruning, with_majorities
 from .teaching.working import Working
 from .trees.learner import fit
 
@@ -51,6 +51,7 @@ def learn(df: pd.DataFrame, target: Hashable, **options: Any) -> Tree:
     >>> learn(load_dataset("weather"), "Play", max_depth=1)
     {'Outlook': {'Overcast': 'yes', 'Rainy': 'no', 'Sunny': 'yes'}}
     """
+    refuse_rule_learners(options)
     table = prepare(df, target, options)
     announce(table.notices)
     settled = settle(options, table.task, table.total)
@@ -92,11 +93,11 @@ class Tree(ReadOnlyDict, Predicting):
 
     _model: Model
 
-    def __init__(self, model: Model, table: Table | None = None) -> None:
+    def __init__(self, model: Model, table: Table | None = None, pruning: Pruning | None = None) -> None:
         if not isinstance(model, Model):
             raise TypeError("Make a Tree with learn(df, target), Tree.from_dict(nested) or load(path)")
         super().__init__(to_nested(model, ReadOnlyDict))
-        self._model, self._table = model, table
+        self._model, self._table, self._pruning = model, table, pruning
 
     @classmethod
     def from_dict(
@@ -134,18 +135,43 @@ class Tree(ReadOnlyDict, Predicting):
         """The same tests and answers, with the counts of another table."""
         return Tree(self._recounted(self._model, df, counts, weights))
 
-    def prune(self, validation: pd.DataFrame) -> Tree:
-        """A new tree, in which each subtree that does no better than a leaf on these rows is a leaf.
+    def prune(self, validation: pd.DataFrame | None = None, *, alpha: float | None = None, counts: Any = None) -> Tree:
+        """A new tree, cut back from the bottom up. Its `working()` shows each decision.
 
-        This is reduced-error pruning: Quinlan, Simplifying decision trees (1987).
+        Parameters
+        ----------
+        validation : DataFrame, optional
+            Reduced-error pruning: a subtree becomes a leaf if that does no worse on these rows.
+        alpha : float, optional
+            Cost-complexity pruning: the smallest subtree with the least training error rate + alpha × leaves.
+        counts : column name or numbers, optional
+            How many times each validation row occurs.
+
+        Examples
+        --------
+        >>> from rulestree import learn, load_dataset
+        >>> learn(load_dataset("weather"), "Play").prune(alpha=0.1)
+        {'Play': 'yes'}
         """
-        counted = self._recounted(self._model, validation, None, None)
-        origin, outcomes = counted.origin, counted.outcomes
-        answers = np.array([origin.number(outcome.value) for outcome in outcomes])
-        as_leaf = origin.loss.errors(np.array([outcome.summary for outcome in outcomes]), answers)
-        stopping = np.array([outcome.error for outcome in outcomes])
-        is_split = [bool(node.conditions) for node in counted.nodes]
-        return Tree(self._model.pruned(np.where(is_split, as_leaf, stopping), stopping)[0])
+        if (validation is None) == (alpha is None):
+            raise TypeError(
+                "prune() takes either validation=, a table of held-out rows, or alpha=, the price of a leaf"
+            )
+        model = self._model
+        if any(outcome.formula for outcome in model.outcomes):
+            raise ValueError("prune() needs constant leaves")
+        if validation is None and not model.origin.counted:
+            raise ValueError("alpha= needs the training rows' counts: call recount(df) first")
+        if not model.origin.learner:
+            basis = (
+                model
+                if validation is None or model.origin.counted
+                else self._recounted(model, validation, counts, None)
+            )
+            model = with_majorities(model, basis)
+        judged = model if validation is None else self._recounted(model, validation, counts, None)
+        pruning = Pruning(model, judged, None if alpha is None else checked("alpha", alpha, Keyword("number", "")))
+        return Tree(pruning._pruned, pruning=pruning)
 
     def importances(self) -> pd.Series:
         """Each column's share of the impurity that the tree's splits remove, largest first."""
@@ -161,12 +187,15 @@ class Tree(ReadOnlyDict, Predicting):
         blank: bool = False,
         counts: Any = None,
         weights: Any = None,
-    ) -> Working:
+    ) -> Working | Pruning:
         """The arithmetic of every node in order, why each leaf stopped, and each pruning decision.
 
         A tree that was loaded or unpickled needs its training table as `df`, with any `counts` or `weights`.
         `max_depth=0` shows only the root. `full`, `decimals` and `blank` are as for `gain_table`.
+        For a tree that `prune` gave, it is that pruning's working.
         """
+        if self._pruning:
+            return self._pruning
         return Working(
             self._model,
             self._table,
@@ -189,6 +218,10 @@ class Tree(ReadOnlyDict, Predicting):
     def to_dot(self, max_depth: int | None = None, highlight: Row | None = None) -> str:
         """The picture of `to_svg`, for Graphviz."""
         return pictures.to_dot(self._boxes(max_depth, highlight))
+
+    def to_tikz(self, max_depth: int | None = None, highlight: Row | None = None) -> str:
+        """A picture for a LaTeX document that uses the package tikz."""
+        return tikz.to_tikz(self._boxes(max_depth, highlight))
 
     def to_mermaid(self, max_depth: int | None = None, highlight: Row | None = None) -> str:
         """The picture of `to_svg`, for Mermaid. It is folded further if it is too large for Mermaid to draw."""
@@ -213,7 +246,7 @@ class Tree(ReadOnlyDict, Predicting):
         return restore, (saved.dumps(self._model),)
 
     def __copy__(self) -> Tree:
-        return Tree(self._model, self._table)
+        return Tree(self._model, self._table, self._pruning)
 
     def __deepcopy__(self, memo: Any) -> Tree:
         return self.__copy__()

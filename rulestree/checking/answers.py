@@ -3,128 +3,224 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Iterator, Mapping
-from typing import Any, TypeAlias
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ..core.measures import IMPURITIES, SPLIT_MEASURES
-from ..core.messages import listed
+from ..core.measures import IMPURITIES, SPLIT_MEASURES, WEIGHTED
 from ..data.columns import plain
-from ..data.conditions import quoted
+from ..formats.spreadsheets import unguarded
+from ..model.nested import THRESHOLD
+from ..teaching.blank import UNKNOWN
 from ..teaching.grid import ALL_ROWS
-from .claims import COUNTS, NO_BRANCH, Claim, Given
+from ..teaching.problem import Problem
+from ..teaching.spellings import name_meant, truth
+from .claims import COUNTS, NO_BRANCH, Claim, Work
+from .headings import MEANINGS, WHOLE_NODE, Heading, read_headings, squeezed
 
-Meaning: TypeAlias = str | tuple[str, Any] | None  # Of a heading: a key of SPELLINGS, ("count", a class), or unknown.
-Row: TypeAlias = dict[Any, Any]  # Its filled cells, by their meanings.
-
-SPELLINGS = {  # Headings, in lower case and without spaces or punctuation.
-    "column": "attribute feature variable attr predictor split",
-    "branch": "value values category level",
-    "node": "",
-    "threshold": "cut splitpoint",
-    "weight": "",
-    "rows": "n count total",
-    "mean": "average",
-    **{key: impurity.own.spellings for key, impurity in IMPURITIES.items()},
-    **{f"weighted {key}" if key in IMPURITIES else key: one.name.spellings for key, one in SPLIT_MEASURES.items()},
-}
-WHOLE_NODE = ("allrows", "all", "total", "node", "root", "s", "d")
+PLACES = ("node", "column", "branch", "threshold", "chosen")  # The headings that are not of figures.
+MOST_ROWS = 20_000
+AT_THRESHOLD = re.compile(r"(.+?)\s*([<>≤≥].*)")
 
 
-def squeezed(heading: Any) -> str:
-    return re.sub(r"[\W_]", "", str(heading).casefold())
+class Row(NamedTuple):
+    node: str | None
+    column: Hashable  # None if the row is about the whole node.
+    branch: Any
+    threshold: Any
+    cells: list[tuple[Heading, Any]]  # None where a cell is empty.
+
+    def filled(self, heading: Heading) -> bool:
+        return any(other == heading and cell is not None for other, cell in self.cells)
 
 
-MEANINGS = {squeezed(word): name for name, others in SPELLINGS.items() for word in (name, *others.split())}
+def as_tables(table: Any) -> list[pd.DataFrame]:
+    """With an index of names as the first columns: it holds the columns, and perhaps the branches."""
+    tables = []
+    for one in table if isinstance(table, list | tuple) else [table]:
+        if not isinstance(one, pd.DataFrame):
+            raise TypeError(f"table= takes a DataFrame, not a {type(one).__name__}; see rulestree.read_table")
+        if len(one) > MOST_ROWS:
+            raise ValueError(f"A table of answers holds up to {MOST_ROWS:,} rows, and this one has {len(one):,}")
+        unnamed_numbers = pd.api.types.is_integer_dtype(one.index) and one.index.name is None
+        if not unnamed_numbers and "column" not in (MEANINGS.get(squeezed(name)) for name in one.columns):
+            names = [name or ("Branch" if level else "Column") for level, name in enumerate(one.index.names)]
+            one = one.rename_axis(names).reset_index(allow_duplicates=True)
+        tables.append(one)
+    return tables
+
+
+def measures_in(table: pd.DataFrame) -> list[str]:
+    """As far as the headings tell before the classes are known. A lone letter may yet be a class."""
+    headings = read_headings([name for name in table.columns if len(str(name)) > 1], (), (), None)
+    return [heading.meaning.removeprefix("weighted ") for heading in headings if heading]
 
 
 class Answers:
-    """A student's table. Empty cells are skipped, and an empty Node or Column cell repeats the one above."""
+    """A student's table. Empty cells are counted, and an empty Node or Column cell repeats the one above."""
 
-    def __init__(self, table: Any, classes: tuple[Any, ...] = ()) -> None:
-        if not isinstance(table, pd.DataFrame):
-            raise TypeError(f"table= takes a DataFrame, not a {type(table).__name__}; see rulestree.read_table")
-        table = _with_its_index(table)
-        self.meanings = [_meaning(heading, classes) for heading in table.columns]
-        if self.meanings[:1] == [None] and "column" not in self.meanings:
-            self.meanings[0] = "column"
+    def __init__(self, table: pd.DataFrame, problem: Problem, positive: Any = None) -> None:
+        self.problem, self.target = problem, problem.root.origin.target
+        self.headings = read_headings(list(table.columns), self.target.values, problem.names, positive)
         self.unread = [
-            str(heading)
-            for meaning, (heading, cells) in zip(self.meanings, table.items())
-            if meaning is None and not str(heading).startswith("Unnamed") and cells.notna().any()
+            str(name)
+            for heading, (name, cells) in zip(self.headings, table.items())
+            if heading is None and not str(name).startswith("Unnamed") and any(map(_filled, cells))
         ]
-        self.rows = list(_rows(table, self.meanings))
+        self.rows = list(self._rows(table))
 
-    def claims(self, rows: list[Row], target: Hashable, columns: Mapping[str, Hashable]) -> Iterator[Claim]:
-        """`columns` are the table's, by their names in lower case."""
-        for row in rows:
-            column = _column(row, target, columns)
-            branch = plain(row["branch"]) if column is not None and "branch" in row else NO_BRANCH
-            for meaning, given in _figures(row):
-                measure, label = meaning if isinstance(meaning, tuple) else (meaning, None)
-                if measure in COUNTS:
-                    if column is None or branch is not NO_BRANCH:
-                        yield Claim(measure, column, branch, given, label)
-                elif measure in IMPURITIES:
-                    yield Claim(measure, column, branch if self._is_by_branch(measure, row, rows) else NO_BRANCH, given)
-                elif column is None:
-                    raise ValueError(
-                        f"The table has a {measure} that belongs to no column; name one under a heading 'Column'"
-                    )
-                else:
-                    yield Claim(measure.removeprefix("weighted "), column, NO_BRANCH, given)
+    def add_to(self, works: dict[str | None, Work]) -> None:
+        """Add what the table says to each node's work. None is the node that has no name."""
+        splits: dict[Any, list[Row]] = {}
+        for row in self.rows:
+            splits.setdefault((row.node, row.column, row.threshold), []).append(row)
+        for (node, _, _), rows in splits.items():
+            work = works.setdefault(node, Work())
+            claims = [claim for row in rows for claim in self._claims(row, rows)]
+            filled = {claim._replace(written=None) for claim in claims if claim.written is not None}
+            work.claims += [claim for claim in claims if claim.written is not None]
+            work.blanks += [claim for claim in dict.fromkeys(claims) if claim.written is None and claim not in filled]
+            _add_choices(work, rows)
 
-    def _is_by_branch(self, measure: str, row: Row, rows: list[Row]) -> bool:
-        """Under "Gini", one figure for a column is its weighted Gini, and several are its branches'."""
-        filled = sum(measure in other and other.get("column") == row.get("column") for other in rows)
-        return measure == "entropy" or filled > 1 or f"weighted {measure}" in self.meanings
+    def _rows(self, table: pd.DataFrame) -> Iterator[Row]:
+        named = next((one.column for one in self.headings if one and one.meaning == "branch"), None)
+        above = Row(None, named, NO_BRANCH, None, [])
+        for values in table.astype(object).to_numpy():
+            cells = [
+                (one, unguarded(cell) if _filled(cell, one.meaning == "branch") else None)
+                for one, cell in zip(self.headings, values)
+                if one
+            ]
+            place = {one.meaning: cell for one, cell in cells if one.meaning in PLACES and cell is not None}
+            if any(cell is not None for _, cell in cells):
+                above = self._placed(above._replace(cells=cells), place, named is not None)
+                yield self._with_a_label(above)
 
-    def nothing_read(self) -> str:
-        usual = listed(["Column", "Branch", "Entropy", "Remainder", "Gain"])
-        has = f"; it has {listed(self.unread)}" if self.unread else ""
-        return f"The table has no figures filled in under a known heading (such as {usual}){has}"
+    def _placed(self, row: Row, place: dict[str, Any], by_attribute: bool) -> Row:
+        """`row` has the node, column and threshold of the row above."""
+        node, column, threshold = str(place["node"]).strip() if "node" in place else row.node, row.column, row.threshold
+        branch = plain(place["branch"]) if "branch" in place else NO_BRANCH
+        if by_attribute and branch is not NO_BRANCH and not self._is_value(branch, column):
+            if (name := name_meant(branch, self.problem.names)) in self.problem.names:  # The next table starts.
+                return Row(node, name, NO_BRANCH, None, [])
+        elif "column" in place or not (by_attribute or place.keys() & {"branch", "threshold"}):
+            column, threshold = self._column(place.get("column", ALL_ROWS))
+            if (node, column) == (row.node, row.column) and threshold is None and branch is not NO_BRANCH:
+                threshold = row.threshold
+        elif column is None:
+            column = self._only_column(ordered="threshold" in place)
+        side = THRESHOLD.fullmatch(branch) if isinstance(branch, str) and self._is_ordered(column) else None
+        if (
+            by_attribute
+            and self._is_ordered(column)
+            and not side
+            and not self._is_value(branch, column)
+            and _is_number(branch)
+        ):
+            branch, threshold = NO_BRANCH, branch  # a3 | Gain, with a row for each threshold.
+        if side and side[2] != UNKNOWN:
+            threshold = side[2] if side[1] in (">", "<=", "≤") else f"<{side[2]}"
+        elif "threshold" in place:
+            threshold = plain(place["threshold"])
+        return Row(node, column, branch, threshold, row.cells)
+
+    def _with_a_label(self, row: Row) -> Row:
+        """In place of a branch, a row may say "Total", or name the one figure that it holds: "Gain"."""
+        if not isinstance(row.branch, str) or self._is_value(row.branch, row.column):
+            return row
+        if squeezed(row.branch) in WHOLE_NODE[:6]:
+            cells = [(one, cell) for one, cell in row.cells if cell is not None and one.meaning != "weight"]
+            return row._replace(branch=NO_BRANCH, cells=cells)
+        (label,) = read_headings(["Column", row.branch], (), self.problem.names, None)[1:]
+        figures = [cell for one, cell in row.cells if one.meaning not in PLACES and cell is not None]
+        if label and label.meaning.removeprefix("weighted ") in SPLIT_MEASURES and len(row.branch) > 3 and figures:
+            return row._replace(branch=NO_BRANCH, cells=[(label, figures[-1])])
+        return row
+
+    def _column(self, written: Any) -> tuple[Hashable, Any]:
+        """The column that a row is about, or None for the whole node; and its threshold, in `Age <= 35`."""
+        names = self.problem.names
+        if (name := name_meant(plain(written), names)) in names:
+            return name, None
+        if (test := AT_THRESHOLD.fullmatch(str(written))) and (name := name_meant(test[1], names)) in names:
+            return name, test[2]
+        return None if squeezed(written) in (*WHOLE_NODE, squeezed(self.target.name)) else plain(written), None
+
+    def _only_column(self, ordered: bool) -> Hashable:
+        names = [column.name for column in self.problem.root.table.features if column.ordered or not ordered]
+        return names[0] if len(names) == 1 else None
+
+    def _is_ordered(self, name: Hashable) -> bool:
+        return any(column.name == name and column.ordered for column in self.problem.root.table.features)
+
+    def _is_value(self, written: Any, name: Hashable) -> bool:
+        """Of a category; or of numbers that take only two values."""
+        table = self.problem.root.table
+        for column, levels in zip(table.features, table.levels):
+            values = (
+                [column.show(level) for level in levels.tolist()]
+                if column.ordered and len(levels) < 3
+                else column.values
+            )
+            if column.name == name and name_meant(written, values) in values:
+                return True
+        return False
+
+    def _claims(self, row: Row, rows: Sequence[Row]) -> Iterator[Claim]:
+        """`rows` are those of the same split."""
+        for heading, cell in row.cells:
+            measure, column = heading.meaning, row.column if heading.column is None else heading.column
+            claim = Claim(measure, column, row.branch, None, row.threshold, cell)
+            whole, several = claim._replace(branch=NO_BRANCH), sum(other.filled(heading) for other in rows) > 1
+            if measure in PLACES:
+                continue
+            if heading.label == "node" or (
+                measure in COUNTS and row.branch is NO_BRANCH
+            ):  # Every split has the node's rows.
+                if measure != "weight" and (cell is not None or column is None):
+                    yield Claim(measure, label=heading.label if measure == "count" else None, written=cell)
+            elif measure in COUNTS or (measure == "term" and row.branch is not NO_BRANCH):
+                yield claim._replace(label=heading.label)
+            elif measure in IMPURITIES:  # Under "Gini", one figure for a column is its weighted Gini.
+                has_own = Heading(f"weighted {measure}") in self.headings
+                if row.branch is not NO_BRANCH or cell is not None or column is None or not has_own:
+                    yield claim if measure == "entropy" or several or has_own else whole
+            elif (
+                several
+                and row.branch is not NO_BRANCH
+                and (impurity := WEIGHTED.get(measure.removeprefix("weighted ")))
+            ):
+                yield claim._replace(measure="term", label=None if measure == "remainder" else impurity.own.key)
+            elif column is not None or cell is not None:
+                weighted = IMPURITIES[heading.label or "entropy"].weighted.key
+                yield whole._replace(measure=weighted if measure == "term" else measure.removeprefix("weighted "))
 
 
-def _with_its_index(table: pd.DataFrame) -> pd.DataFrame:
-    """An index of names holds the columns, and perhaps the branches."""
-    if "column" in map(_meaning, table.columns) or pd.api.types.is_integer_dtype(table.index):
-        return table
-    names = [_meaning(name) or ("branch" if level else "column") for level, name in enumerate(table.index.names)]
-    return table.rename_axis(names).reset_index()
+def _add_choices(work: Work, rows: Sequence[Row]) -> None:
+    """The chosen column, and a threshold that the table left open. `rows` are those of one split."""
+    first = rows[0]
+    if any(isinstance(row.branch, str) and row.branch.startswith(f"<= {UNKNOWN}") for row in rows):
+        if first.threshold is None:
+            work.blanks.append(Claim("threshold", first.column))
+        else:
+            work.thresholds[first.column] = first.threshold
+            work.found_thresholds.append(first.column)
+    for heading, cell in (pair for row in rows for pair in row.cells if pair[0].meaning == "chosen"):
+        is_tick = truth(cell) or str(cell).strip().casefold() in ("x", "*", "✓", "✔", heading.meaning, "best")
+        if cell is None and first.column is None:
+            work.blanks.append(Claim("best"))
+        elif cell is not None and first.column is not None and is_tick:
+            work.best = first.column
+        elif cell is not None and (first.column is None or truth(cell) is None):
+            work.best = plain(cell)
 
 
-def _meaning(heading: Any, classes: tuple[Any, ...] = ()) -> Meaning:
-    meaning = MEANINGS.get(squeezed(heading))
-    labels = [label for label in classes if quoted(label).casefold() == str(heading).strip().casefold()]
-    return (
-        ("count", labels[-1]) if labels and meaning not in ("column", "branch", "entropy", *SPLIT_MEASURES) else meaning
-    )
+def _filled(cell: Any, dash_counts: bool = False) -> bool:
+    """A dash stands for no figure, but may be a branch's name."""
+    text = "" if pd.api.types.is_scalar(cell) and pd.isna(cell) else str(cell).strip()
+    return bool(text) and (text not in ("-", "–", "—") or (dash_counts and text == "-"))
 
 
-def _rows(table: pd.DataFrame, meanings: list[Meaning]) -> Iterator[Row]:
-    above: Row = {}
-    for cells in table.astype(object).to_numpy():
-        filled = (not pd.isna(cell) and str(cell).strip() not in ("", "-", "–") for cell in cells)
-        if row := {meaning: cell for meaning, cell, used in zip(meanings, cells, filled) if meaning and used}:
-            repeated = ("node", "column") if "branch" in row else ("node",)
-            above = {name: above[name] for name in repeated if name in above} | row
-            yield above
-
-
-def _column(row: Row, target: Hashable, columns: Mapping[str, Hashable]) -> Any:
-    """The column that a row is about; None if it is about the whole node."""
-    written = row.get("column", ALL_ROWS)
-    name = str(written).strip().casefold()
-    if name not in columns and squeezed(name) in (*WHOLE_NODE, squeezed(target)):
-        return None
-    return written if written in columns.values() else columns.get(name, written)
-
-
-def _figures(row: Row) -> Iterator[tuple[Any, Given]]:
-    for meaning, cell in row.items():
-        if meaning not in ("node", "column", "branch", "threshold"):
-            try:
-                yield meaning, Given.of(cell)
-            except ValueError as error:
-                raise ValueError(f"In the table, the {meaning} of {row.get('column', 'the node')}: {error}") from None
+def _is_number(cell: Any) -> bool:
+    return bool(re.fullmatch(r"[-+]?[\d.]+", str(cell)))

@@ -1,71 +1,78 @@
-"""`check`, and the Check that it returns."""
+"""`check`: a student's figures, choices, tree and rules, each sent to its judge."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
-from ..core.arguments import takes
+from ..core.arguments import checked, takes
 from ..core.keywords import TREE_OPTIONS, Keyword
-from ..core.measures import IMPURITIES, SPLIT_MEASURES
-from ..core.messages import listed, not_found
+from ..core.messages import already_warned, listed
 from ..core.options import stated_task
-from ..data.cells import Frame
 from ..data.conditions import name_of
-from ..formats.document import Document, Grid, Paragraph
-from ..formats.printable import Printable
+from ..formats.source import read_rules
+from ..ruleset import RuleSet
+from ..teaching.classroom import LEARNERS, classroom_rules
 from ..teaching.node import NodeRecord
+from ..teaching.one_rule import OneRuleWorking
 from ..teaching.problem import Problem
+from ..teaching.rule_scores import rule_scores
 from ..teaching.working import asked_for
 from ..tree import Tree
-from .answers import Answers
-from .choices import judge_choices
-from .claims import Claim, from_keywords
-from .findings import Finding
-from .judge import Judge
-from .meanings import CRITERION_OF, Meanings
-from .trees import judge_tree
-
-FIGURES = {
-    "entropy": Keyword("figure", "the node's own"),
-    "branch_entropy": Keyword("{column: {branch: figure}}", "each branch's entropy"),
-}
-for key, measure in SPLIT_MEASURES.items():
-    kind = "figure for the node, or {column: figure}" if key in IMPURITIES else "{column: figure}"
-    FIGURES[key] = Keyword(kind, f"the {measure.name.heading} of each column's split")
+from ..trees.learner import fit
+from .answers import measures_in
+from .claims import FIGURES, Work, from_keywords
+from .figures import RULE_FIGURES, TREE_FIGURES, judge_best, judge_figures
+from .findings import Check, Finding
+from .judge import Marking
+from .meanings import CRITERION_OF
+from .nodes import add_tables, judge_nodes, tables_in
+from .outlines import from_outline
+from .rules import judge_rules, of_one_rule, of_prism, of_the_tree
+from .trees import judge_against, judge_tree
 
 
-@takes(FIGURES | TREE_OPTIONS)
+@takes(FIGURES | RULE_FIGURES | TREE_FIGURES | TREE_OPTIONS)
 def check(
-    df: pd.DataFrame,
-    target: Hashable,
+    df: pd.DataFrame | Tree | None = None,
+    target: Hashable = None,
     where: Mapping[Any, Any] | None = None,
     *,
     threshold: Mapping[Any, Any] | None = None,
     subset: Mapping[Any, Any] | None = None,
     best: Hashable = None,
-    tree: Mapping[Any, Any] | None = None,
-    table: pd.DataFrame | None = None,
+    tree: Mapping[Any, Any] | str | None = None,
+    rules: str | RuleSet | Mapping[Any, Sequence[float]] | None = None,
+    table: Any = None,
+    classes: Sequence[Any] | None = None,
+    tolerance: float | None = None,
+    logs: Mapping[Any, float] | None = None,
     **options: Any,
 ) -> Check:
-    """Check hand-computed figures for one node, and name the slip behind each wrong one.
+    """Check hand-computed figures, a tree or rules, and name the slip behind each wrong figure.
 
-    Figures are numbers, or strings, which keep their trailing zeros.
+    Figures are numbers, or text as it was typed: "0.940", "0.94 bits", "45.9%" or "0.940 - 0.694 = 0.246".
 
     Parameters
     ----------
-    df, target, where
-        As for `gain_table`.
+    df, target, where, classes
+        As for `gain_table`: a table, or `counts=` alone. To check a pruning, `df` is the Tree that `prune` gave.
     threshold, subset : {column: threshold} and {column: values}, optional
-        The split at which that column's figures are judged.
-    best : column name, optional
-        The column that you would split on.
-    tree : nested dict, optional
+        The split at which that column's figures are judged. For several, write gain={column: {threshold: figure}}.
+    best : name, optional
+        The column that you would split on, or the rule that you would take.
+    tree : nested dict or indented text, optional
         A learned Tree is judged by its own options.
-    table : DataFrame, optional
-        With headings like Column, Branch, Entropy, Remainder and Gain, in any letter case.
+    rules : text, RuleSet or dict, optional
+        Your rules, to compare with the algorithm's; or, with figures such as `accuracy`, as for `rule_scores`.
+    table : DataFrame, list of them, or path, optional
+        With headings like Column, Branch, Entropy, Remainder and Gain. A path names a blank that was filled in.
+    tolerance : float, optional
+        A figure passes if it is this close, whatever its decimals.
+    logs : dict, optional
+        Rounded logarithms that the question supplies: {"1/3": 1.6, "2/3": 0.6}, or {3: 1.58, 5: 2.32}.
     **options
 
     Returns
@@ -78,96 +85,131 @@ def check(
     >>> check(load_dataset("weather"), "Play", entropy=0.652).to_frame()["cause"].tolist()
     ['natural_log']
     """
-    asked = {name: value for name, value in options.items() if name not in FIGURES}
-    claims = list(from_keywords({name: options.get(name) for name in FIGURES}))
+    asked = {name: value for name, value in options.items() if name in TREE_OPTIONS}
+    worked = {name: value for name, value in options.items() if name in RULE_FIGURES | TREE_FIGURES}
     for name, by_column in (("threshold", threshold), ("subset", subset)):
         if not isinstance(by_column, Mapping | None):
             raise TypeError(f"{name}= takes a dict by column")
-    if not (claims or threshold or subset or best is not None or tree is not None or table is not None):
-        raise ValueError("There is nothing to check: give figures such as entropy= or gain=, or table= or tree=")
+    claims = list(from_keywords({name: value for name, value in options.items() if name in FIGURES}))
+    of_a_node = bool(claims or subset) or table is not None
+    if not (of_a_node or worked or threshold) and best is None and tree is None and rules is None:
+        raise ValueError(
+            "There is nothing to check: give figures such as entropy= or gain=, or table=, tree= or rules="
+        )
+    tolerance = None if tolerance is None else checked("tolerance", tolerance, Keyword("number", ""))
+    rules = rules.to_source() if isinstance(rules, RuleSet) else rules
+    scoring = rules is not None and (isinstance(rules, Mapping) or bool(worked.keys() & RULE_FIGURES))
+    classroom = asked.get("algorithm") in LEARNERS
+    if (isinstance(df, Tree) or scoring or classroom) and of_a_node:
+        raise ValueError("Check a node's figures in a call of their own, apart from those of rules or of a pruned tree")
+    if isinstance(df, Tree):
+        return _of_a_pruning(df, worked, tree, tolerance)
+    if classroom:
+        return _of_classroom_rules(
+            Problem(df, target, {"task": "classification"} | asked, classes), worked, best, rules, tolerance
+        )
+    if scoring and rules is not None:
+        scores = rule_scores(df, target, where, rules=rules, counts=asked.get("counts"))
+        findings = list(judge_figures(scores._figures, worked, tolerance))
+        by = [*worked][-1] if worked else "foil_gain"
+        return Check("Rules.", findings + ([] if best is None else [judge_best(best, scores.best(by), by)]))
+
+    tables = [] if table is None else tables_in(table)
     if isinstance(tree, Tree) and tree._model.origin.options:
         asked = asked_for(tree._model.origin, asked) | asked
-    measures = [claim.measure for claim in claims] + ([] if table is None else Answers(table).meanings)
-    criteria = [CRITERION_OF[measure] for measure in measures if measure in CRITERION_OF]
-    if criteria and not stated_task(asked):  # The figures say what the student took the task to be.
-        asked["task"] = "regression" if criteria[0] in ("sd", "variance") else "classification"
-
-    problem = Problem(df, target, {"algorithm": "id3", **asked})
+    if (worked.keys() & TREE_FIGURES) - {"errors"}:
+        asked.setdefault("prune", True)
+    measures = [claim.measure for claim in claims] + [name for one in tables for name in measures_in(one)]
+    problem = Problem(df, target, _with_defaults(asked, measures, tables), classes)
     record = problem.at(where)
-    work: dict[str, tuple[list[Claim], dict[Any, Any]]] = {record.title: (claims, dict(threshold or {}))}
-    unread = [] if table is None else _add_table(problem, record, table, work)
-    findings: list[Finding] = []
-    for title, (node_claims, thresholds) in work.items():
-        here = title == record.title
-        node, subsets = (record, subset or {}) if here else (_node_named(problem, title), {})
-        judge = Judge(Meanings(problem, node, thresholds, subsets), node_claims)
-        judge_choices(judge, best if here else None)
-        findings += [one if here else one._replace(message=f"Under {title}: {one.message}") for one in judge.findings]
-    findings += [] if tree is None else [judge_tree(record, tree)]
-    return Check(record, findings, unread)
-
-
-def _add_table(
-    problem: Problem, record: NodeRecord, table: pd.DataFrame, work: dict[str, tuple[list[Claim], dict[Any, Any]]]
-) -> list[str]:
-    """Add the table's figures to each node's, and give the headings that were not read."""
-    target = record.origin.target
-    answers, count = Answers(table, target.values), 0
-    columns = {str(name).strip().casefold(): name for name in Frame(problem.df).labels if name != target.name}
-    for title in dict.fromkeys(row.get("node") for row in answers.rows):
-        rows = [row for row in answers.rows if row.get("node") == title]
-        claims, thresholds = work.setdefault(record.title if title is None else str(title).strip(), ([], {}))
-        found = list(answers.claims(rows, target.name, columns))
-        claims += found
-        count += len(found)
-        for row in rows:
-            if "threshold" in row and "column" in row:
-                thresholds.setdefault(
-                    columns.get(str(row["column"]).strip().casefold(), row["column"]), row["threshold"]
-                )
-    if not count:
-        raise ValueError(answers.nothing_read())
-    return answers.unread
-
-
-def _node_named(problem: Problem, title: str) -> NodeRecord:
-    """The node of the grown tree that has this title in the working."""
-    record = problem.root
-    while record.title != title:
-        children = [record.child(condition) for row in record.tied[:1] for condition in record.splits[row].conditions]
-        on_the_way = [child for child in children if f"{title} AND ".startswith(f"{child.title} AND ")]
-        if not on_the_way:
-            raise not_found("node", title, [child.title for child in children] or [record.title])
-        record = on_the_way[0]
-    return record
-
-
-class Check(Printable):
-    """A verdict on each figure: right, rounding or wrong."""
-
-    def __init__(self, record: NodeRecord, findings: list[Finding], unread: list[str]) -> None:
-        under = f", under {record.title}" if record.path else ""
-        self._heading = f"{name_of(record.origin.target)}{under}: {record.origin.method()}"
-        self._findings, self._unread = findings, unread
-
-    @property
-    def ok(self) -> bool:
-        """True if nothing is wrong."""
-        return all(finding.verdict != "wrong" for finding in self._findings)
-
-    def to_frame(self) -> pd.DataFrame:
-        """A row for each figure: measure, column, branch, given, exact, verdict, cause and message."""
-        frame = pd.DataFrame(self._findings, columns=list(Finding._fields), dtype=object)
-        return frame.astype(
-            {name: float for name in ("given", "exact") if all(isinstance(value, float) for value in frame[name])}
+    thresholds, subsets = (
+        {problem.name(name): value for name, value in (one or {}).items()} for one in (threshold, subset)
+    )
+    claims = [claim._replace(column=None if claim.column is None else problem.name(claim.column)) for claim in claims]
+    whole_tree = tree is not None or rules is not None or bool(worked)
+    work = Work(
+        claims,
+        [],
+        {} if whole_tree and not claims else thresholds,
+        subsets,
+        [],
+        None if best is None else problem.name(best),
+    )
+    works: dict[str | None, Work] = {None: work}
+    unread = add_tables(problem, tables, works)
+    findings = judge_nodes(problem, record, works, Marking(tolerance, logs=logs))
+    if whole_tree:
+        problem.needs_rows("a whole tree")
+        start = record.under(threshold=tuple(thresholds.items())) if thresholds else record
+        findings += _of_a_whole_tree(start, tree, rules, worked, tolerance)
+    if not findings:
+        usual, has = (
+            listed(["Column", "Branch", "Entropy", "Remainder", "Gain"]),
+            f"; it has {listed(unread)}" if unread else "",
         )
+        raise ValueError(f"The table has no figures filled in under a known heading (such as {usual}){has}")
+    under = f", under {record.title}" if record.path else ""
+    notes = [f"Not checked, because the heading is not known: {listed(unread)}."] if unread else []
+    blank = sum(len(one.blanks) for one in works.values())
+    return Check(f"{name_of(record.origin.target)}{under}: {record.origin.method()}", findings, blank, notes)
 
-    def _document(self) -> Document:
-        verdicts = [finding.verdict for finding in self._findings]
-        tally = ", ".join(
-            f"{verdicts.count(word)} {word}" for word in ("right", "rounding", "wrong") if word in verdicts
+
+def _with_defaults(asked: dict[str, Any], measures: list[str], tables: list[pd.DataFrame]) -> dict[str, Any]:
+    """The figures say what the student took the task to be; and branches like `in {a, b}` are the default tree's."""
+    grouped = any(isinstance(cell, str) and "in {" in cell for table in tables for cell in table.to_numpy().ravel())
+    criteria = {CRITERION_OF[measure] for measure in measures if measure in CRITERION_OF}
+    defaults = {"algorithm": "auto" if grouped else "id3"}
+    if criteria and not stated_task(asked):
+        defaults["task"] = "regression" if criteria & {"sd", "variance"} else "classification"
+    return defaults | asked
+
+
+def _nested(tree: Any, names: Sequence[Hashable], target: Hashable) -> Any:
+    return from_outline(tree, names, target) if isinstance(tree, str) else tree
+
+
+def _of_a_whole_tree(
+    start: NodeRecord, tree: Any, rules: Any, figures: dict[str, Any], tolerance: float | None
+) -> Iterator[Finding]:
+    table = start.table
+    if figures:
+        with already_warned():
+            working = Tree(fit(table, start.options), table).working()
+        yield from judge_figures(working._figures, figures, tolerance)
+    if tree is not None:
+        yield from judge_tree(
+            start, _nested(tree, [*(one.name for one in table.features), *table.set_aside], table.target.name)
         )
-        grid = Grid(["Verdict", ""], [[finding.verdict, finding.message] for finding in self._findings], prose=1)
-        notes = [f"Not checked, because the heading is not known: {listed(self._unread)}."] if self._unread else []
-        notes.append(f"{tally}. Nothing is wrong." if self.ok else f"{tally}.")
-        return [Paragraph(self._heading), grid, *map(Paragraph, notes)]
+    if rules is not None:
+        if table.target.ordered:
+            raise ValueError("rules= checks rules for classes; for amounts, give the tree as tree=")
+        yield from judge_rules(start, read_rules(rules, table.features, table.target), of_the_tree(start))
+
+
+def _of_a_pruning(pruned: Tree, figures: dict[str, Any], tree: Any, tolerance: float | None) -> Check:
+    model = pruned._model
+    findings = list(judge_figures(pruned.working()._figures, figures, tolerance)) if figures else []
+    if tree is not None:
+        findings += judge_against(
+            model, _nested(tree, [column.name for column in model.origin.features], pruned.target)
+        )
+    if not findings:
+        raise ValueError("With a Tree in place of the table, give tree=, or figures such as as_leaf= and as_subtree=")
+    return Check(f"{name_of(model.origin.target)}: {model.origin.method()}", findings)
+
+
+def _of_classroom_rules(
+    problem: Problem, figures: dict[str, Any], best: Hashable, text: Any, tolerance: float | None
+) -> Check:
+    start, table = problem.root, problem.root.table
+    model, working = classroom_rules(table, problem.asked, None)
+    findings = list(judge_figures(working._figures, figures, tolerance))
+    if best is not None:
+        findings.append(
+            judge_best(best, working.best(), "errors" if isinstance(working, OneRuleWorking) else "accuracy")
+        )
+    if text is not None:
+        rules = read_rules(text, table.features, table.target)
+        objection = of_one_rule(start, working, rules) if isinstance(working, OneRuleWorking) else of_prism(start)
+        findings += judge_rules(start, rules, objection)
+    return Check(f"{name_of(table.target)}: {model.origin.method()}", findings)

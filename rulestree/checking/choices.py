@@ -14,6 +14,7 @@ from ..teaching.decision import decision
 from ..teaching.grid import Layout
 from ..teaching.node import Split
 from ..teaching.notation import HEADINGS
+from .claims import Claim, Work
 from .findings import Finding
 from .judge import Judge
 
@@ -21,28 +22,38 @@ SCORES = ["gain_ratio", *(one.key for i in IMPURITIES.values() for one in (i.gai
 SCORES += ["chi_square", *(key for key, impurity in GAINS.items() if impurity.regression)]
 
 
-def judge_choices(judge: Judge, best: Hashable) -> None:
+def judge_choices(judge: Judge, work: Work) -> None:
     """Adds to the findings on the figures."""
     for name in [*judge.meanings.thresholds, *judge.meanings.subsets]:
-        _judge_split(judge, name)
+        try:
+            _judge_split(judge, name, name in work.found_thresholds)
+        except ValueError as error:
+            judge.findings.append(Finding.unreadable(Claim("threshold", name), quoted(name), error))
     _say_who_wins(judge)
-    if best is not None:
-        judge.findings.append(_judge_best(judge, best))
+    if work.best is not None:
+        try:
+            judge.findings.append(_judge_best(judge, work.best))
+        except ValueError as error:
+            judge.findings.append(Finding.unreadable(Claim("best"), "Best column", error))
 
 
 def _named(split: Split) -> str:
     return str(split.conditions[0] if split.threshold is None else split.column.show(split.threshold))
 
 
-def _judge_split(judge: Judge, name: Hashable) -> None:
-    """Compare a threshold or subset with the best. With no figures at it, it is itself the answer."""
-    meanings, figures = judge.meanings, [i for i, finding in enumerate(judge.findings) if finding.column == name]
+def _judge_split(judge: Judge, name: Hashable, was_asked: bool) -> None:
+    """Compare a threshold or subset with the best. With no figures at it, or at others too, it is itself an answer."""
+    meanings = judge.meanings
+    figures = [i for i, (asked, _) in enumerate(judge.answers) if asked.claim.column == name]
     options = meanings.options_for(judge.findings[figures[-1]].measure) if figures else {}
+    if was_asked or len({judge.answers[i][0].scope for i in figures}) > 1:
+        figures = []
     theirs, ordered = meanings.split(name, **options), name in meanings.thresholds
     best = meanings.best_split(name, **options, **({} if ordered else {"algorithm": "cart"}))
     record = meanings.variant(name, **options)[0]
     gain, what = record.options.scorer.gain, "threshold" if ordered else "grouping"
     worse = theirs.figures[gain] < best.figures[gain] - TOLERANCE * record.batch.unit[0]
+    worse |= len(theirs.conditions) < 2 <= len(best.conditions)
     if worse:
         scores = f"{fixed(best.figures[gain], 3)}, against {fixed(theirs.figures[gain], 3)} at {_named(theirs)}"
         remark = f"A better {what} is {_named(best)}: {HEADINGS[gain].lower()} {scores}."
@@ -63,35 +74,43 @@ def _judge_split(judge: Judge, name: Hashable) -> None:
 
 def _own_score(judge: Judge) -> str | None:
     """The figure by which the student seems to have chosen."""
+    if judge.marking.usual_only:
+        return judge.record.steps[-1]
     return next((name for name in SCORES if any((name, None) in own for own in judge.earlier.values())), None)
 
 
-def _winners(judge: Judge, measure: str) -> tuple[list[Hashable], Hashable]:
+def _winners(judge: Judge, measure: str) -> tuple[list[Hashable], list[Hashable]]:
     """The best columns by a measure; and the best if the student's own figures stand in for the true ones."""
     options = {"criterion": measure} if measure == "gain_ratio" else judge.meanings.options_for(measure)
-    record, sign = judge.record.under(**options), -1 if measure in WEIGHTED else 1
-    scores = {split.column.name: split.figures[measure] for split in record.splits.values()}
-    for name, own in judge.earlier.items():
-        if (measure, None) in own and name in scores:
-            scores[name] = own[measure, None].value
-    return record.winners, max(scores, key=lambda name: sign * scores[name], default=None)
+    record = judge.record if judge.marking.usual_only else judge.record.under(**options)
+    sign, own = -1 if measure in WEIGHTED else 1, dict[Hashable, list[float]]()
+    for asked, given in judge.answers:
+        if asked.usual.key == (measure, None) and asked.usual.key in judge.earlier.get(asked.scope, {}):
+            own.setdefault(asked.claim.column, []).append(given.value)
+    scores = {
+        split.column.name: max(sign * figure for figure in own.get(split.column.name, [split.figures[measure]]))
+        for split in record.splits.values()
+    }
+    return record.winners, [name for name, score in scores.items() if score == max(scores.values())]
 
 
 def _say_who_wins(judge: Judge) -> None:
     measure, findings = _own_score(judge), judge.findings
-    off = [i for i, one in enumerate(findings) if one.measure == measure and one.verdict != "right"]
-    if measure and off:
+    off = [
+        i
+        for i, one in enumerate(findings)
+        if one.measure == measure and one.verdict != "right" and one.column is not None
+    ]
+    if measure and off and len(judge.record.splits) > 1:
         true, theirs = _winners(judge, measure)
-        if theirs in true:
-            judge.remark(
-                next((i for i in off if findings[i].column == theirs), off[-1]), f"{quoted(theirs)} still wins."
-            )
-        elif true:
-            judge.remark(off[-1], f"By your figures {quoted(theirs)} would win, but {quoted(true[0])} does.")
+        if still := next((name for name in theirs if name in true), None):
+            judge.remark(next((i for i in off if findings[i].column == still), off[-1]), f"{quoted(still)} still wins.")
+        elif true and theirs:
+            judge.remark(off[-1], f"By your figures {quoted(theirs[0])} would win, but {quoted(true[0])} does.")
 
 
 def _judge_best(judge: Judge, name: Hashable) -> Finding:
-    record, asked, measure = judge.record, judge.meanings.problem.asked, _own_score(judge)
+    record, measure = judge.record, _own_score(judge)
     table, column = judge.meanings.problem.table_with(name)
     name, tied, ours = table.columns[column].name, record.winners, decision(Layout(record))
 
@@ -103,18 +122,27 @@ def _judge_best(judge: Judge, name: Hashable) -> Finding:
         others = listed([quoted(other) for other in tied if other != name])
         right = found(f"{quoted(name)} is right.")
         return right.adding(f"It ties with {others}, so any of them is accepted.") if others else right
-    true, theirs = _winners(judge, measure) if measure else ([], None)
-    if measure == "gain_ratio" and not record.options.preset.needs_gain:
-        true += record.under(algorithm="c4.5", criterion="gain_ratio", min_samples_leaf=1).winners
-    if measure and name in true and asked.get("criterion", measure) == measure:
-        by = HEADINGS[measure].lower()
-        return found(f"{quoted(name)} is accepted: it is best by {by}, as some courses choose. Here, {ours}")
-    gain = record.options.scorer.gain
-    highest = record.splits[record.tied[0]].figures[gain] if tied else np.inf
-    if name in record.table.set_aside and judge.meanings.best_split(name).figures[gain] >= highest:
-        return found(
-            f"{quoted(name)} is accepted: it scores highest, but only names the rows, so it is set aside. {ours}"
-        )
-    if theirs == name and any(one.measure == measure and one.verdict != "right" for one in judge.findings):
+    true, theirs = _winners(judge, measure) if measure else ([], [])
+    if not judge.marking.usual_only and (why := _another_way(judge, name, measure, true)):
+        return found(f"{quoted(name)} is accepted: {why}. Here, {ours}")
+    if theirs == [name] and any(one.measure == measure and one.verdict != "right" for one in judge.findings):
         return found(f"you chose {quoted(name)}. {ours} Your choice follows from your figures above.", "carried")
     return found(f"you chose {quoted(name)}. {ours}", "unknown")
+
+
+def _another_way(judge: Judge, name: Hashable, measure: str | None, best_by_it: list[Hashable]) -> str | None:
+    """How a column that the algorithm does not choose can still be the right answer."""
+    record, meanings = judge.record, judge.meanings
+    if measure == "gain_ratio" and not record.options.preset.needs_gain:
+        best_by_it = best_by_it + record.under(algorithm="c4.5", criterion="gain_ratio", min_samples_leaf=1).winners
+    if measure and name in best_by_it and meanings.problem.asked.get("criterion", measure) == measure:
+        return f"it is best by {HEADINGS[measure].lower()}, as some courses choose"
+    options = meanings.options_for(measure) if measure else {}
+    given = tuple(pair for pair in meanings.thresholds.items() if pair[0] not in record.table.set_aside)
+    if given and name in record.under(**options, threshold=given).winners:
+        return "it is best with the threshold given"
+    gain = record.options.scorer.gain
+    highest = record.splits[record.tied[0]].figures[gain] if record.tied else np.inf
+    if name in record.table.set_aside and meanings.best_split(name).figures[gain] >= highest:
+        return "it scores highest, but only names the rows, so it is set aside"
+    return None

@@ -2,19 +2,34 @@
 
 from __future__ import annotations
 
+import datetime
 import math
-import numbers
+import re
+import unicodedata
 from collections.abc import Hashable, Iterator, Mapping
-from decimal import Decimal, InvalidOperation
+from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ..core.measures import IMPURITIES
+from ..core.keywords import Keyword
+from ..core.measures import IMPURITIES, SPLIT_MEASURES
 from ..core.messages import fixed
 
 NO_BRANCH: Any = ...  # None is taken: it is the key of the branch for missing values.
 COUNTS = ("count", "rows", "weight", "mean")
+NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]{1,3})?"
+TYPED = re.compile(rf"(?:.*[=≈])?[ ~]*({NUMBER})(?: */ *({NUMBER}))? *(%|bits?|nats?)?\.?")  # The page reads it too.
+LONGEST = 200  # In characters, with any working before the figure.
+
+FIGURES = {"entropy": Keyword("figure", "the node's own")}
+for key, impurity in IMPURITIES.items():
+    FIGURES[f"branch_{key}"] = Keyword("{column: {branch: figure}}", f"each branch's {impurity.own.heading}")
+FIGURES["weighted_term"] = Keyword("{column: {branch: figure}}", "each branch's weight times its impurity")
+for key, measure in SPLIT_MEASURES.items():
+    kind = "figure for the node, or {column: figure}" if key in IMPURITIES else "{column: figure}"
+    FIGURES[key] = Keyword(kind, f"the {measure.name.heading} of each column's split")
 
 
 class Given(NamedTuple):
@@ -24,20 +39,22 @@ class Given(NamedTuple):
 
     @classmethod
     def of(cls, written: Any) -> Given:
-        if isinstance(written, bool) or not isinstance(written, str | numbers.Real | Decimal):
-            raise TypeError(f"A figure must be a number or its text, not {written!r}")
+        """From a number, or from text like `0.94 bits`, `≈0.94`, `45.9%`, `5/14` or `0.940 - 0.694 = 0.246`."""
+        if isinstance(written, datetime.date):
+            raise ValueError("the spreadsheet has turned it into a date; type a fraction as =5/14")
         text = str(written).strip()
-        spelled = text.replace("−", "-").replace(",", ".")
-        try:
-            if "/" in spelled:
-                above, below = map(float, spelled.split("/"))
-                return cls(above / below, text, 2 if "." in spelled else 12)
-            number = Decimal(spelled)
-            if not math.isfinite(number):
-                raise ValueError
-        except (InvalidOperation, ValueError, ZeroDivisionError):
-            raise ValueError(f"{written!r} is not a number") from None
-        return cls(float(number), text, min(12, max(2, -int(number.as_tuple().exponent))))
+        spelled = unicodedata.normalize("NFKC", text).lower().replace("−", "-").replace(",", ".")
+        typed = TYPED.fullmatch(spelled) if len(text) <= LONGEST else None
+        if not typed or not float(typed[2] or 1):
+            raise ValueError(f"{text[:LONGEST]!r} is not a number")
+        above, below, unit = typed.groups()
+        number = Decimal(above).scaleb(-2 if unit == "%" else 0)
+        value, decimals = float(number) / float(below or 1), -int(number.as_tuple().exponent)
+        if not math.isfinite(value):
+            raise ValueError(f"{text!r} is too large")
+        if below:
+            decimals = 2 if "." in above + below else 12
+        return cls(value, text, min(12, max(2, decimals)))
 
     def units_from(self, value: float) -> float:
         return abs(self.value - value) * 10.0**self.decimals
@@ -53,30 +70,59 @@ class Given(NamedTuple):
         """Rounded, or cut off."""
         return self.is_rounded(value) or (self.units_from(value) < 1 - 1e-6 and abs(self.value) < abs(value))
 
+    def is_within(self, value: float, tolerance: float) -> bool:
+        return abs(self.value - value) <= tolerance + 1e-9
+
 
 class Claim(NamedTuple):
-    """An impurity (entropy, gini, sd, variance) is the node's, a branch's or, with only a column, the weighted one."""
+    """An impurity (entropy, gini, sd...) is the node's, a branch's or, with only a column, the weighted one."""
 
     measure: str
-    column: Hashable
-    branch: Any
-    given: Given
-    label: Any = None  # For a count: its class.
+    column: Hashable = None
+    branch: Any = NO_BRANCH
+    label: Any = None  # For a count, its class; for a weighted term, its impurity.
+    threshold: Any = None  # If the figure says at which it was worked out.
+    written: Any = None
+
+
+@dataclass
+class Work:
+    """All that a student wrote about one node."""
+
+    claims: list[Claim] = field(default_factory=list)
+    blanks: list[Claim] = field(default_factory=list)  # Cells that were left empty.
+    thresholds: dict[Any, Any] = field(default_factory=dict)  # Where each column's figures were worked out.
+    subsets: dict[Any, Any] = field(default_factory=dict)
+    found_thresholds: list[Any] = field(default_factory=list)  # The columns whose threshold was itself asked for.
+    best: Hashable = None
+
+    def joined(self, other: Work) -> Work:
+        return Work(
+            self.claims + other.claims,
+            self.blanks + other.blanks,
+            other.thresholds | self.thresholds,
+            other.subsets | self.subsets,
+            self.found_thresholds + other.found_thresholds,
+            other.best if self.best is None else self.best,
+        )
+
+
+def by_name(given: Any) -> bool:
+    return isinstance(given, Mapping | pd.Series)
 
 
 def from_keywords(figures: Mapping[str, Any]) -> Iterator[Claim]:
-    for measure, given in figures.items():
-        if given is None:
-            continue
-        per_column = isinstance(given, Mapping | pd.Series)
-        if measure == "entropy" and per_column:
+    for name, given in figures.items():
+        if name == "entropy" and by_name(given):
             raise TypeError("entropy= is the node's own figure; for the columns use remainder= or branch_entropy=")
-        if not per_column and measure not in IMPURITIES:
-            raise TypeError(f"{measure}= takes a dict by column, like {{'Outlook': ...}}")
-        for column, figure in given.items() if per_column else [(None, given)]:
-            if measure != "branch_entropy":
-                yield Claim(measure, column, NO_BRANCH, Given.of(figure))
-            elif isinstance(figure, Mapping | pd.Series):
-                yield from (Claim("entropy", column, branch, Given.of(value)) for branch, value in figure.items())
+        if not by_name(given) and name not in IMPURITIES:
+            raise TypeError(f"{name}= takes a dict by column, like {{'Outlook': ...}}")
+        for column, figure in given.items() if by_name(given) else [(None, given)]:
+            if name in SPLIT_MEASURES or name in IMPURITIES:
+                for threshold, written in figure.items() if by_name(figure) else [(None, figure)]:
+                    yield Claim(name, column, threshold=threshold, written=written)
+            elif by_name(figure):
+                measure = name.partition("_")[2]
+                yield from (Claim(measure, column, branch, written=written) for branch, written in figure.items())
             else:
-                raise TypeError("branch_entropy= takes a dict of dicts, like {'Outlook': {'Rainy': 0.971}}")
+                raise TypeError(f"{name}= takes a dict of dicts, like {{'Outlook': {{'Rainy': 0.971}}}}")

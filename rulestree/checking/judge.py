@@ -2,21 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
-from typing import NamedTuple
+from collections.abc import Hashable, Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple
 
-from ..core.measures import GAINS, IMPURITIES
+from ..core.measures import ENTROPY, GAINS, IMPURITIES
 from ..core.messages import amount, chain, fixed, fraction, listed
-from ..data.conditions import name_of, quoted
-from ..teaching.node import Split
+from ..data.conditions import quoted
+from ..teaching.node import NodeRecord
 from ..teaching.notation import HEADINGS, Notation
-from .arithmetic import Arithmetic, Habits, Key
+from .arithmetic import NODE, Arithmetic, Habits, Key
 from .claims import COUNTS, NO_BRANCH, Claim, Given
+from .conventions import keeps_to
 from .findings import Finding, opening
-from .meanings import CRITERION_OF, MOST_VALUES, Meanings, Reading, case_of
-from .slips import Slip, miscounts, plain_slips, roundings, unlikely_by_luck
+from .meanings import Asked, Meanings
+from .slips import known_slips, limits, roundings, slip_behind
 
-ORDER = [*COUNTS, *IMPURITIES, "remainder", *GAINS, "split_info", "gain_ratio", "chi_square"]  # As they are worked out.
+# As they are worked out.
+ORDER = [*COUNTS, *IMPURITIES, "term", "remainder", *GAINS, "split_info", "gain_ratio", "chi_square"]
+WHOLE = 0.005  # A count is never passed on a wider tolerance than this.
+
+
+class Marking(NamedTuple):
+    tolerance: float | None = None  # If given, a figure passes within it, whatever its decimals.
+    usual_only: bool = False  # The sheet states its conventions, so no other course's are accepted.
+    logs: Mapping[Any, float] | None = None  # Rounded logarithms that the question supplies.
 
 
 class Earlier(NamedTuple):
@@ -26,150 +36,169 @@ class Earlier(NamedTuple):
 
 
 class Judge:
-    def __init__(self, meanings: Meanings, claims: list[Claim]) -> None:
-        self.meanings, self.record = meanings, meanings.record
+    """Reads the claims when it is made. `judge` then gives the findings."""
+
+    def __init__(self, meanings: Meanings, claims: list[Claim], marking: Marking) -> None:
+        self.meanings, self.record, self.marking = meanings, meanings.record, marking
         self.findings: list[Finding] = []
-        self.earlier: dict[Hashable, dict[Key, Earlier]] = {}  # The student's figures by column; None is the node.
+        self.earlier: dict[Hashable, dict[Key, Earlier]] = {}  # The student's figures by scope; None is the node.
+        self.answers: list[tuple[Asked, Given]] = []
+        self._unreadable: list[Finding] = []
+        self._measures = {claim.measure for claim in claims}
+        self._note_thresholds(claims)
         for claim in claims:
-            meanings.note_threshold(claim)
-        claims = [self._plain(claim) for claim in claims]
-        columns = list(dict.fromkeys([None, *(claim.column for claim in claims)]))
-        claims.sort(key=lambda one: (columns.index(one.column), one.branch is NO_BRANCH, ORDER.index(one.measure)))
-        for claim in claims:
-            self.findings.append(self._count(claim) if claim.measure in COUNTS else self._figure(claim))
+            title = claim.measure.replace("_", " ").capitalize()
+            title += "" if claim.column is None else f"({quoted(claim.column)})"
+            try:
+                asked = meanings.asked(self._restated(claim), marking.usual_only)
+                title = asked.title
+                given = Given.of(claim.written)
+                self.answers.append((asked if marking.usual_only else self._as_meant(claim, asked, given), given))
+            except ValueError as error:
+                self._unreadable.append(Finding.unreadable(claim, title, error))
+
+    def judge(self, conventions: set[str]) -> None:
+        scopes = list(dict.fromkeys([None, *(asked.scope for asked, _ in self.answers)]))
+
+        def order(answer: tuple[Asked, Given]) -> tuple[int, ...]:
+            asked, branch = answer[0], answer[0].usual.key[1]
+            return scopes.index(asked.scope), branch is None, branch or 0, ORDER.index(asked.claim.measure)
+
+        self.answers.sort(key=order)
+        for asked, given in self.answers:
+            self.findings.append(self._finding(asked, given, conventions))
+        self._compare_node_with_branches()
+        self.findings += self._unreadable
 
     def remark(self, finding: int, remark: str) -> None:
         self.findings[finding] = self.findings[finding].adding(remark)
 
-    def _plain(self, claim: Claim) -> Claim:
-        """Under "Entropy", a figure for a whole column is its remainder, or the node's entropy written again."""
-        criterion, task = CRITERION_OF.get(claim.measure), self.record.options.task
-        if criterion and (criterion in ("sd", "variance")) != (task == "regression"):
-            raise ValueError(f"There is no {claim.measure} in {task}; pass task= if the target was misread")
-        if claim.measure != "entropy" or claim.column is None or claim.branch is not NO_BRANCH:
-            return claim
-        if claim.given.is_near(float(IMPURITIES["entropy"].formula(self.record.counts))):
-            return claim._replace(column=None)
-        return claim._replace(measure="remainder")
+    def _note_thresholds(self, claims: list[Claim]) -> None:
+        """If a column's figures name one threshold, those that name none are at that one too."""
+        named: dict[Hashable, dict[object, object]] = {}
+        for claim in claims:
+            with suppress(ValueError):  # It gets its verdict when it is read.
+                if (threshold := self.meanings.threshold_of(claim)) is not None:
+                    table, column = self.meanings.problem.table_with(claim.column)
+                    named.setdefault(claim.column, {})[threshold] = table.columns[column].show(threshold)
+        for name, thresholds in named.items():
+            if len(thresholds) == 1:
+                self.meanings.thresholds.setdefault(name, *thresholds.values())
 
-    def _count(self, claim: Claim) -> Finding:
-        given, (split, branch) = claim.given, self.meanings.locate(claim)
-        size, counts = self.record.options.scorer.size, split.table[:, branch] if split else self.record.counts
-        whole, rows = float(size(split.table.sum(axis=1) if split else counts)), float(size(counts))
-        name, exact, text = claim.measure.capitalize(), rows, amount(rows)
-        if claim.measure == "weight":
-            exact, text = rows / whole, fraction(rows, whole)
-        elif claim.measure == "count":
-            exact = float(counts[self.record.origin.target.codes[claim.label] - 1])
-            name, text = f"Count of {quoted(claim.label)}", amount(exact)
-        elif claim.measure == "mean":
-            if not self.record.origin.regression:
-                raise ValueError("There is no mean in classification; pass task= if the target was misread")
-            exact = self.record.mean(counts)
-            text = fixed(exact, max(3, given.decimals))
-        title = f"{name} at {split.conditions[branch or 0]}" if split else name
-        verdict = "right" if given.is_rounded(exact) else "rounding" if given.is_near(exact) else "wrong"
-        cause = None if verdict != "wrong" else "unknown" if claim.measure == "mean" else "miscount"
-        return Finding.on(claim, exact, verdict, cause, opening(title, given, text, verdict))
+    def _restated(self, claim: Claim) -> Claim:
+        """Under another criterion, "gain", "remainder" and a weighted term are that criterion's."""
+        impurity = self.record.options.scorer.impurity
+        if impurity is ENTROPY and not self._measures & {"entropy", "gain_ratio", "split_info"}:
+            impurity = next((one for key, one in IMPURITIES.items() if key in self._measures), ENTROPY)
+        if claim.measure == "term":
+            return claim._replace(label=claim.label or impurity.own.key)
+        if claim.measure == "entropy" and claim.column is not None and claim.branch is NO_BRANCH:
+            return claim._replace(measure="remainder")
+        measure = {"gain": impurity.gain.key, "remainder": impurity.weighted.key}.get(claim.measure, claim.measure)
+        return claim._replace(measure=measure)
 
-    def _figure(self, claim: Claim) -> Finding:
-        given, (split, branch) = claim.given, self.meanings.locate(claim)
-        usual, *others = self.meanings.readings(claim, split, branch)
-        if split is None:
-            title = IMPURITIES[claim.measure].own.heading
-        elif branch is None:
-            title = f"{HEADINGS[claim.measure]}({name_of(split.column)})"
-        else:
-            title = f"{IMPURITIES[claim.measure].own.heading}({split.conditions[branch]})"
-        digits = max(3, given.decimals)
-        exact = fixed(usual.value, digits)
+    def _as_meant(self, claim: Claim, asked: Asked, given: Given) -> Asked:
+        """Where a heading can mean two figures, the number says which."""
+        other = None
+        if claim.measure == "entropy" and asked.claim.measure == "remainder":  # Or the node's, written again.
+            other = claim._replace(column=None, threshold=None)
+        elif asked.claim.measure != claim.measure and not self.record.origin.regression:  # Or the entropy's after all.
+            beside_it = self._measures & {"entropy", "gain_ratio", "split_info", asked.claim.measure}
+            other = claim if beside_it or "criterion" not in self.meanings.problem.asked else None
+        elif claim.measure == "term":
+            weighted = IMPURITIES[asked.claim.label].weighted.key
+            other = Claim(weighted, claim.column, threshold=asked.split and asked.split.threshold)
+        if other and not given.is_near(asked.usual.value):
+            second = self.meanings.asked(other)
+            by_default = other is claim and self.record.options.scorer.in_bits
+            return second if given.is_near(second.usual.value) or by_default else asked
+        return asked
 
-        for verdict, fits in (("right", given.is_rounded), ("rounding", given.is_near)):
-            if fits(usual.value):
-                break
-            if other := next((one for one in others if fits(one.value)), None):
-                where = "" if verdict == "right" else f", where it is {fixed(other.value, digits)}"
-                message = f"{title}: {given.text} is accepted {other.note}{where}. By the usual formula it is {exact}."
-                return Finding.on(claim, other.value, verdict, None, message)
-        verdict, cause, why = self._explain(claim, split, usual, others)
-        self.earlier.setdefault(claim.column, {})[usual.key] = Earlier(given.value, title, len(self.findings))
-        return Finding.on(claim, usual.value, verdict, cause, opening(title, given, exact, verdict)).adding(why)
+    def _finding(self, asked: Asked, given: Given, conventions: set[str]) -> Finding:
+        claim, usual, exact = asked.claim, asked.usual, shown(asked, given.decimals)
+        passes = self._passes(asked, given, usual.value)
+        others = list(asked.others)
+        if self.marking.logs and claim.measure != "mean":
+            value = Arithmetic(usual.case, Habits(logs=self.marking.logs)).figure(*usual.key)
+            others.append(usual._replace(value=value, setting="with the logarithms supplied"))
+        others = [one for one in others if passes != "right" and self._passes(asked, given, one.value)]
+        others = [one for one in others if not passes or given.is_rounded(one.value)]
+        others.sort(key=lambda one: not given.is_rounded(one.value))
+        if other := next((one for one in others if keeps_to(one, conventions)), None):
+            verdict = "right" if given.is_rounded(other.value) else "rounding"
+            where = "" if verdict == "right" else f", where it is {fixed(other.value, max(3, given.decimals))}"
+            message = f"{asked.title} is {exact} by the usual formula. Your {given.text} is accepted {other.note}"
+            return Finding.on(claim, given.value, other.value, verdict, None, f"{message}{where}.")
+        verdict, cause, why = self._explain(asked, given)
+        if others and verdict == "wrong" and cause != "carried":
+            why = f"Yours is the figure {others[0].note}, but your other figures are not: keep to one convention."
+            cause = "mixed_conventions"
+        self.earlier.setdefault(asked.scope, {})[usual.key] = Earlier(given.value, asked.title, len(self.findings))
+        message = opening(asked.title, given, exact, verdict)
+        if verdict == "wrong" and claim.measure != "mean":
+            message = f"{message} {limits(asked).passed_by(given)}".strip()
+        return Finding.on(claim, given.value, usual.value, verdict, cause, message).adding(why)
 
-    def _explain(
-        self, claim: Claim, split: Split | None, usual: Reading, others: list[Reading]
-    ) -> tuple[str, str | None, str]:
+    def _passes(self, asked: Asked, given: Given, value: float) -> str | None:
+        """The verdict, if the figure is close enough to this value."""
+        tolerance = self.marking.tolerance
+        if tolerance is not None and asked.claim.measure in ("count", "rows"):
+            tolerance = min(tolerance, WHOLE)
+        if not (given.is_near(value) if tolerance is None else given.is_within(value, tolerance)):
+            return None
+        return "right" if given.is_rounded(value) else "rounding"
+
+    def _explain(self, asked: Asked, given: Given) -> tuple[str, str | None, str]:
         """The verdict, the cause, and what to say. The mildest explanation that gives the student's number wins."""
-        given, key, case = claim.given, usual.key, usual.case
-        if given.is_rounded(usual.value):
-            return "right", None, ""
-        earlier = ({} if case.left_out else self.earlier.get(None, {})) | self.earlier.get(claim.column, {})
+        key, case, exact, measure = asked.usual.key, asked.usual.case, asked.usual.value, asked.claim.measure
+        passes, by_decimals = self._passes(asked, given, exact), self.marking.tolerance is None
+        if passes == "right" or measure in ("count", "mean"):
+            return passes or "wrong", None if passes else "miscount" if measure == "count" else "unknown", ""
+        earlier = ({} if case.left_out else self.earlier.get(None, {})) | self.earlier.get(asked.scope, {})
         verdicts = {part: self.findings[figure.finding].verdict for part, figure in earlier.items()}
         own = {part: figure.value for part, figure in earlier.items() if part != key}
         sound = {part: value for part, value in own.items() if verdicts[part] != "wrong"}
+        all_habits = [Habits(), *roundings(given)] if by_decimals else [Habits()]
 
         def sources(work: Arithmetic, verdict: str) -> list[Earlier]:
             return [earlier[part] for part in dict.fromkeys(work.used) if verdicts[part] == verdict]
 
-        for work in (
-            Arithmetic(case, habits, figures) for figures in (sound, {}) for habits in (Habits(), *roundings(given))
-        ):
-            if given.is_written(work.figure(*key)):
-                return "rounding", None, self._rounding_story(given, usual.value, work, sources(work, "rounding"))
-        if given.is_near(usual.value):
-            return "rounding", None, "It is off only in the last place."
-        for work in (Arithmetic(case, habits, own) for habits in (Habits(), *roundings(given))):
-            fits = given.is_near if work.habits == Habits() else given.is_rounded
-            if fits(work.figure(*key)) and (blamed := [one.title for one in sources(work, "wrong")]):
-                return "wrong", "carried", f"This step is sound, but it carries the slip in your {listed(blamed)}."
-        if slip := next(self._slips(claim, split, usual, others, sound), None):
+        for work in (Arithmetic(case, habits, figures) for figures in (sound, {}) for habits in all_habits):
+            if by_decimals and given.is_written(work.figure(*key)):
+                return "rounding", None, self._rounding_story(given, exact, work, sources(work, "rounding"))
+        if passes:
+            return "rounding", None, "It is off only in the last place." if by_decimals else "It is close enough."
+        for work in (Arithmetic(case, habits, own) for habits in all_habits):
+            value = work.figure(*key)
+            if self._passes(asked, given, value) if work.habits == Habits() else given.is_rounded(value):
+                if blamed := [one.title for one in sources(work, "wrong")]:
+                    return "wrong", "carried", f"This step is sound, but it carries the slip in your {listed(blamed)}."
+                if not by_decimals:
+                    return "rounding", None, "It follows from your own rounded figures."
+        slip = slip_behind(given, known_slips(self.meanings, asked))
+        if by_decimals and own and not slip:
+            slip = slip_behind(given, known_slips(self.meanings, asked, own))
+        if slip:
             return "wrong", slip.cause, slip.advice
+        if measure == "rows":
+            return "wrong", "miscount", ""
+        return "wrong", "unknown", f"The working: {working(self.record, asked, max(3, given.decimals))}."
 
-        notation = Notation(max(3, given.decimals), self.record.origin.class_order)
-        if split and key[1] is None:
-            steps = [GAINS[claim.measure].weighted.key, claim.measure] if claim.measure in GAINS else [claim.measure]
-            working = "; ".join(f"{HEADINGS[step]} = {notation.figure(step, split)}" for step in steps)
-        else:
-            working = notation.impurity(
-                IMPURITIES[claim.measure], split.table[:, key[1]] if split else self.record.counts
-            )
-        return "wrong", "unknown", f"The working: {working}."
-
-    def _slips(
-        self, claim: Claim, split: Split | None, usual: Reading, others: list[Reading], own: dict[Key, float]
-    ) -> Iterator[Slip]:
-        """Those that give the student's number, the plainest first."""
-        given, root = claim.given, case_of(self.meanings.problem.root) if self.record.path else None
-        plain = list(plain_slips(usual.key, usual.case, root, given, own))
-        yield from (slip for slip in plain if given.is_rounded(slip.value))
-        yield from (slip for slip in plain if slip.cause != "swapped_digits" and given.is_written(slip.value))
-        families = [self._copies(claim, split, usual), self._other_thresholds(claim, split, usual)] if split else []
-        families += [miscounts(one.key, one.case) for one in (usual, *others) if one is usual or one.key != usual.key]
-        for family in map(list, families):
-            if unlikely_by_luck(family, given, usual.value):
-                yield from (slip for slip in family if given.is_rounded(slip.value))
-
-    def _copies(self, claim: Claim, split: Split, usual: Reading) -> Iterator[Slip]:
-        """The same figure, from another row of the table."""
-        if usual.key[1] is not None:
-            for number, condition in enumerate(split.conditions[:MOST_VALUES]):
-                value = Arithmetic(usual.case).figure(claim.measure, number)
-                yield Slip("other_column", value, f"Yours is the figure for {condition}.")
-            return
-        options = self.meanings.options_for(claim.measure)
-        for missing in [self.record.options.missing, *(["fractional"] if split.column.has_missing else [])]:
-            for column in self.record.table.features[:MOST_VALUES]:
-                other = self.meanings.split(column.name, **options, missing=missing)
-                if column.name != claim.column and len(other.conditions) > 1:
-                    advice = f"Yours is the figure for {name_of(column)}."
-                    yield Slip("other_column", other.figures[claim.measure], advice)
-
-    def _other_thresholds(self, claim: Claim, split: Split, usual: Reading) -> Iterator[Slip]:
-        if split.threshold is not None and usual.key[1] is None:
-            record, column = self.meanings.variant(claim.column)
-            found, show = record.thresholds(column), split.column.show
-            for cut, value in zip(found.cuts, found.figures[claim.measure].tolist()):
-                advice = f"Yours is the figure at the threshold {show(cut)}, not at {show(split.threshold)}."
-                yield Slip("other_threshold", value, advice)
+    def _compare_node_with_branches(self) -> None:
+        """A miscounted node is often at odds with the student's own branches."""
+        miscounted = [
+            one for one in self.earlier.get(None, {}).values() if self.findings[one.finding].cause == "miscount"
+        ]
+        for asked, _ in self.answers if miscounted else ():
+            figures = self.earlier.get(asked.scope, {})
+            branches = {branch for _, branch in figures if branch is not None}
+            sound = all(self.findings[one.finding].sound for (_, branch), one in figures.items() if branch is not None)
+            if asked.split and sound and len(branches) == len(asked.split.conditions) and not asked.split.left_out:
+                makeup = self.record.origin.makeup(self.record.outcome)
+                self.remark(
+                    miscounted[0].finding, f"Your own branches of {quoted(asked.claim.column)} add up to {makeup}."
+                )
+                return
 
     def _rounding_story(self, given: Given, exact: float, work: Arithmetic, sources: list[Earlier]) -> str:
         for source in sources:
@@ -185,3 +214,30 @@ class Judge:
             terms = [fixed(term, habits.decimals) for term in sorted(work.terms, reverse=True)]
             return f"{start} with its terms {how} ({chain(terms)})."
         return f"{start} with the figures on the way {how} to {habits.decimals} decimals."
+
+
+def shown(asked: Asked, decimals: int = 3) -> str:
+    """The right figure, as it is written."""
+    (_, branch), case, value, *_ = asked.usual
+    if asked.claim.measure == "weight" and branch is not None:
+        return fraction(case.size(case.branches[branch]), case.size(case.node))
+    return amount(value) if asked.claim.measure in ("count", "rows") else fixed(value, max(3, decimals))
+
+
+def working(record: NodeRecord, asked: Asked, decimals: int = 3) -> str:
+    """The right figure's formula, with the numbers in it."""
+    notation, measure, split = Notation.of(record, decimals), asked.claim.measure, asked.split
+    (_, branch), case, value, *_ = asked.usual
+    if split and branch is None:
+        steps = [GAINS[measure].weighted.key, measure] if measure in GAINS else [measure]
+        return "; ".join(f"{HEADINGS[step]} = {notation.figure(step, split)}" for step in steps)
+    assert branch is not None
+    rows, whole = case.size(case.node if branch == NODE else case.branches[branch]), case.size(case.node)
+    if measure == "weight":
+        return f"{amount(rows)} of this node's {amount(whole)} rows = {fraction(rows, whole)}"
+    if measure == "term":
+        impurity = Arithmetic(case).figure(asked.claim.label, branch)
+        return f"({fraction(rows, whole)}) × {notation.number(impurity)} = {notation.number(value)}"
+    if measure in COUNTS:
+        return f"{asked.title} = {shown(asked, decimals)}"
+    return notation.impurity(IMPURITIES[measure], split.table[:, branch] if split else record.counts)

@@ -14,20 +14,27 @@ from ..core.arrays import first_best
 from ..core.measures import IMPURITIES, SPLIT_MEASURES
 from ..core.messages import not_found
 from ..data.cells import read
-from ..data.columns import MISSING
-from ..data.conditions import Among, Condition, Within, branch_label
-from ..model.nested import THRESHOLD, condition_for, is_missing, number_in
+from ..data.columns import MISSING, Number, loosely
+from ..data.conditions import Among, Within, branch_label, name_of, quoted
+from ..model.nested import THRESHOLD, is_missing
+from ..teaching.blank import UNKNOWN
 from ..teaching.grid import NO_SPLIT
 from ..teaching.node import NodeRecord, Split
+from ..teaching.notation import HEADINGS
 from ..teaching.problem import Problem
+from ..teaching.spellings import condition_meant, value_meant
+from ..trees.stated import threshold_in
 from .arithmetic import NODE, Arithmetic, Case, Key
-from .claims import NO_BRANCH, Claim
+from .claims import COUNTS, NO_BRANCH, Claim
 
 # The criterion that picks a column's threshold for each figure.
 CRITERION_OF = {key: one.criterion.key for key, one in IMPURITIES.items()}
 CRITERION_OF |= {key: measure.criterion for key, measure in SPLIT_MEASURES.items()}
 FORMS = {  # What other courses mean by the same name.
-    "gini": {"purity": "as p² + q², which is 1 - Gini", "gini_reduction": "as the fall in Gini impurity"},
+    "gini": {
+        "purity": "as the sum of squares p² + q², which is 1 - Gini",
+        "gini_reduction": "as the fall in Gini impurity",
+    },
     "chi_square": {
         "sqrt_uniform": "as the sum of square roots with equal classes expected, as some tutorials have it",
         "sqrt_parent": "as the sum of square roots, as some tutorials have it",
@@ -43,15 +50,37 @@ class Reading(NamedTuple):
     key: Key
     case: Case
     value: float
-    note: str = ""
+    form: str = ""  # Another course's formula.
+    grouping: str = ""  # Another way to give a category's values their branches.
+    setting: str = ""  # Another threshold, or another way with missing values.
+
+    @property
+    def note(self) -> str:
+        return ", ".join(filter(None, [self.form, self.grouping, self.setting]))
+
+
+class Asked(NamedTuple):
+    """The figure that a claim is about."""
+
+    claim: Claim
+    split: Split | None  # None for the node's own.
+    title: str
+    usual: Reading
+    others: list[Reading]
+
+    @property
+    def scope(self) -> Hashable:
+        """Figures of one scope follow from each other, and from the node's."""
+        return self.split and (self.claim.column, self.split.threshold)
 
 
 def case_of(record: NodeRecord, split: Split | None = None) -> Case:
     order, regression = list(record.origin.class_order) or slice(None), record.origin.regression
     if split is None:
-        return Case(tuple(record.counts[order].tolist()), regression=regression)
+        return Case(tuple(record.counts[order].tolist()), (), 0.0, regression, record.options.log_base)
     table = split.table[order]
-    return Case(tuple(table.sum(axis=1).tolist()), tuple(map(tuple, table.T.tolist())), split.left_out, regression)
+    node, branches = tuple(table.sum(axis=1).tolist()), tuple(map(tuple, table.T.tolist()))
+    return Case(node, branches, split.left_out, regression, record.options.log_base)
 
 
 class Meanings:
@@ -62,13 +91,17 @@ class Meanings:
     ) -> None:
         self.problem, self.record, self.thresholds, self.subsets = problem, record, dict(thresholds), subsets
         self._records: dict[Any, NodeRecord] = {}
+        self._splits: dict[Any, Split] = {}
 
-    def note_threshold(self, claim: Claim) -> None:
-        """A branch like "<= 39.1" says which threshold was used."""
-        if claim.column is not None and isinstance(claim.branch, str) and THRESHOLD.fullmatch(claim.branch):
-            table, column = self.problem.table_with(claim.column)
-            if table.columns[column].ordered:
-                self.thresholds.setdefault(claim.column, claim.branch.removesuffix(" or missing"))
+    def threshold_of(self, claim: Claim) -> Number | None:
+        """The one that a claim names, if any. A branch like "<= 39.1" names one."""
+        if claim.column is None:
+            return None
+        table, column = self.problem.table_with(claim.column)
+        side = THRESHOLD.fullmatch(claim.branch) if isinstance(claim.branch, str) else None
+        if side and side[2] != UNKNOWN and table.columns[column].ordered:
+            return threshold_in(table, column, claim.branch)
+        return None if claim.threshold is None else threshold_in(table, column, claim.threshold)
 
     def options_for(self, measure: str) -> dict[str, Any]:
         """Unless the student named a method, the figure itself says by which criterion its split was chosen."""
@@ -81,91 +114,131 @@ class Meanings:
         table, column = self.problem.table_with(name)
         key = (id(table), *options.items())
         if key not in self._records:
-            self._records[key] = replace(self.record.under(**options), table=table)
+            alone = {} if table is self.record.table else {"root": None, "threshold": None}
+            self._records[key] = replace(self.record.under(**options, **alone), table=table)
         return self._records[key], column
 
     def best_split(self, name: Hashable, **options: Any) -> Split:
         record, column = self.variant(name, **options)
         return record.splits.get(column) or record.split(column, record.codes(column))
 
-    def split(self, name: Hashable, **options: Any) -> Split:
+    def split(self, name: Hashable, threshold: Number | None = None, **options: Any) -> Split:
         """The split that a column's figures are judged at: the student's, if they gave one."""
+        key = (name, threshold, self.thresholds.get(name), *options.items())
+        if key not in self._splits:
+            self._splits[key] = self._split(name, threshold, options)
+        return self._splits[key]
+
+    def _split(self, name: Hashable, threshold: Number | None, options: dict[str, Any]) -> Split:
         record, column = self.variant(name, **options)
         described = record.table.columns[column]
-        if name in self.thresholds:
-            if not described.ordered:
-                raise ValueError(f"Column {name!r} is a category, so it has no threshold; use subset=")
-            written = self.thresholds[name]
-            if not (isinstance(written, str) and THRESHOLD.fullmatch(written)):
-                return record.cut(column, number_in(written, described))
-            side = condition_for(described, written)
-            assert isinstance(side, Within)
-            return record.cut(column, side.high if side.low is None else side.low)
+        if threshold is None and name in self.thresholds:
+            threshold = threshold_in(record.table, column, self.thresholds[name])
+        if threshold is not None:
+            return record.cut(column, threshold, int(record.choice.candidates.missing_side[column, 0]))
         if name not in self.subsets:
             return self.best_split(name, **options)
         if described.ordered:
             raise ValueError(f"Column {name!r} is ordered, so it has no subsets; use threshold=, or categorical=")
         values = list(self.subsets[name]) if pd.api.types.is_list_like(self.subsets[name]) else [self.subsets[name]]
+        values = [value_meant(value, described.values) for value in values]
         inside, codes = read(pd.Series(values, dtype=object, name=name), described).values, record.codes(column)
         if inside.max(initial=0) > len(described.values):
             raise not_found(f"value of {name!r} named", values[inside.argmax()], described.values)
         return record.split(column, np.where(np.isin(codes, inside), 1, np.where(codes == MISSING, MISSING, 2)))
 
-    def locate(self, claim: Claim) -> tuple[Split | None, int | None]:
-        """The split, unless the figure is the node's own; and the branch's number, if it is about one."""
-        if claim.column is None:
-            return None, NODE
-        split = self.split(claim.column, **self.options_for(claim.measure))
-        return split, None if claim.branch is NO_BRANCH else _branch_number(split, claim.branch)
-
-    def readings(self, claim: Claim, split: Split | None, branch: int | None) -> Iterator[Reading]:
-        """The usual one first."""
-        measure, key, case = claim.measure, (claim.measure, branch), case_of(self.record, split)
-        if split is None or branch is not None:
-            yield Reading(
-                key, case, float(IMPURITIES[measure].formula(split.table[:, branch] if split else self.record.counts))
+    def asked(self, claim: Claim, usual_only: bool = False) -> Asked:
+        measure, origin = claim.measure, self.record.origin
+        regression = measure == "mean" or CRITERION_OF.get(measure) in ("sd", "variance")
+        if (measure == "mean" or measure in CRITERION_OF) and regression != origin.regression:
+            raise ValueError(
+                f"There is no {measure} in {self.record.options.task}; pass task= if the target was misread"
             )
-            if measure == "gini":
-                purity = ("purity", branch)
-                yield Reading(purity, case, Arithmetic(case).figure(*purity), FORMS["gini"]["purity"])
-            return
-        for where, other in [("", split), *self._other_splits(claim, split)]:
-            counts = case_of(self.record, other)
-            yield Reading(key, counts, Arithmetic(counts).figure(measure) if where else split.figures[measure], where)
-            two_by_two = len(counts.branches) == 2 and sum(map(bool, counts.node)) == 2
-            for form, note in FORMS.get(measure, {}).items():
-                if form != "yates" or two_by_two:
-                    value = Arithmetic(counts).figure(form)
-                    yield Reading((form, None), counts, value, f"{note}, {where}" if where else note)
-        if measure in ("gain", "gain_ratio") and self.record.options.preset.charges_thresholds:
+        if claim.column is None and measure not in (*IMPURITIES, "count", "rows", "mean"):
+            raise ValueError("it belongs to no column; name one under a heading 'Column'")
+        split, branch, threshold = None, NODE, self.threshold_of(claim)
+        if claim.column is not None:
+            split = self.split(claim.column, threshold, **self.options_for(measure))
+            if claim.branch is NO_BRANCH:
+                usual = Reading((measure, None), case_of(self.record, split), split.figures[measure])
+                others = [] if usual_only else list(self._readings_of_a_split(claim, split, usual))
+                at = "" if threshold is None else f" <= {split.column.show(threshold)}"
+                return Asked(claim, split, f"{HEADINGS[measure]}({name_of(split.column)}{at})", usual, others)
+            branch = _branch_number(split, claim.branch)
+        case, (key, name) = case_of(self.record, split), self._named(claim)
+        if measure == "mean":
+            value = self.record.mean(split.table[:, branch] if split else self.record.counts)
+        else:
+            value = Arithmetic(case).figure(key, branch) + 0.0
+        if split:
+            name += f" at {split.conditions[branch]}" if measure in COUNTS else f"({split.conditions[branch]})"
+        others = [] if usual_only else list(_other_forms((key, branch), case))
+        return Asked(claim, split, name, Reading((key, branch), case, value), others)
+
+    def _named(self, claim: Claim) -> tuple[str, str]:
+        """The key and the title of a figure of the node or of a branch."""
+        origin = self.record.origin
+        if claim.measure == "count":
+            place = origin.class_order.index(origin.target.codes[claim.label] - 1)
+            return f"count {place}", f"Count of {quoted(claim.label)}"
+        if claim.measure == "term":
+            return f"term {claim.label}", f"Weight × {IMPURITIES[claim.label].own.heading}"
+        return claim.measure, claim.measure.capitalize() if claim.measure in COUNTS else IMPURITIES[
+            claim.measure
+        ].own.heading
+
+    def _readings_of_a_split(self, claim: Claim, split: Split, usual: Reading) -> Iterator[Reading]:
+        yield from _other_forms(usual.key, usual.case)
+        for kind, others in (("setting", self._other_settings), ("grouping", self._other_groupings)):
+            for note, other in others(claim, split):
+                case = case_of(self.record, other)
+                plain = Reading(usual.key, case, Arithmetic(case).figure(claim.measure))
+                for reading in (plain, *_other_forms(usual.key, case)):
+                    yield reading._replace(setting=note) if kind == "setting" else reading._replace(grouping=note)
+        if claim.measure in ("gain", "gain_ratio") and self.record.options.preset.charges_thresholds:
             record, column = self.variant(claim.column)
             figures = record.charged.get(column, split).figures
-            charged = figures.get("net_gain" if measure == "gain" else measure, math.nan)
-            yield Reading(key, case, charged, "after C4.5's charges")
+            charged = figures.get("net_gain" if claim.measure == "gain" else claim.measure, math.nan)
+            yield usual._replace(value=charged, setting="after C4.5's charges")
 
-    def _other_splits(self, claim: Claim, split: Split) -> Iterator[tuple[str, Split]]:
-        name, options = claim.column, self.options_for(claim.measure)
+    def _other_settings(self, claim: Claim, split: Split) -> Iterator[tuple[str, Split]]:
+        name, options, at = claim.column, self.options_for(claim.measure), self.threshold_of(claim)
         if split.column.has_missing:
             if self.record.options.missing == "fractional":
-                yield "with missing values as a branch of their own", self.split(name, **options, missing="branch")
-            shared = self.split(name, **options, missing="fractional")
+                yield "with missing values as a branch of their own", self.split(name, at, **options, missing="branch")
+            shared = self.split(name, at, **options, missing="fractional")
             yield "with missing values left out and the gain scaled by the known share, as in C4.5", shared
             yield "on the rows where the column is known", shared._replace(left_out=0.0)
-        if name in self.thresholds or name in self.subsets:
-            return
-        record, column = self.variant(name, **options)
-        codes = record.codes(column)
-        if split.threshold is not None:
+        if split.threshold is not None and at is None and name not in self.thresholds:
             yield "at the threshold with the best gain", self.best_split(name)
             if claim.measure == "gain_ratio":
+                record, column = self.variant(name, **options)
                 found = record.thresholds(column)
                 best = found.cuts[int(first_best(found.figures["gain_ratio"]))]
                 yield "at the threshold with the best ratio", record.cut(column, best)
-        elif CRITERION_OF[claim.measure] == "gini" and 2 < len(np.unique(codes)) <= MOST_VALUES:
+
+    def _other_groupings(self, claim: Claim, split: Split) -> Iterator[tuple[str, Split]]:
+        name = claim.column
+        if CRITERION_OF[claim.measure] != "gini" or split.column.ordered or name in self.subsets:
+            return
+        record, column = self.variant(name, **self.options_for(claim.measure))
+        codes = record.codes(column)
+        if 2 < len(np.unique(codes)) <= MOST_VALUES:
             yield "with a branch for each value", record.split(column, codes)
             yield "for the best split into two groups", self.best_split(name, algorithm="cart", criterion="gini")
             each = (record.split(column, 1 + (codes != code)) for code in np.unique(codes))
             yield "for the best value against the rest", min(each, key=lambda one: one.figures["gini"])
+
+
+def _other_forms(key: Key, case: Case) -> Iterator[Reading]:
+    """The courses that leave the "1 -" out of Gini, or correct chi-square, do so for two classes."""
+    measure, branch = key[0].removeprefix("term "), key[1]
+    two_classes = sum(map(bool, case.node)) <= 2
+    applies = {"purity": two_classes, "yates": two_classes and len(case.branches) == 2}
+    for form, note in FORMS.get(measure, {}).items():
+        if applies.get(form, branch is None):
+            other = (key[0].replace(measure, form), branch)
+            yield Reading(other, case, Arithmetic(case).figure(*other), form=note)
 
 
 def _branch_number(split: Split, branch: Any) -> int:
@@ -174,19 +247,25 @@ def _branch_number(split: Split, branch: Any) -> int:
     for spelled, wanted in (
         (labels, written),
         ([str(condition.key()) for condition in split.conditions], written),
-        ([label.casefold() for label in labels], written.casefold()),
+        (list(map(loosely, labels)), loosely(written)),
+        ([loosely(condition) for condition in split.conditions], loosely(written)),
         ([NO_SPLIT], written),
     ):
         if wanted in spelled:
             return spelled.index(wanted)
-    meant = condition_for(split.column, branch)
+    side = THRESHOLD.fullmatch(written) if split.column.ordered else None
+    meant = None if side else condition_meant(split.column, branch)
     for number, condition in enumerate(split.conditions):
-        if _same_branch(meant, condition):
+        if isinstance(condition, Within):
+            if (side and (side[1][0] in ">≥") == (condition.high is None)) or _holds_value(condition, meant):
+                return number
+        elif isinstance(meant, Among) and meant.values and set(meant.values) == set(condition.values):
             return number
     raise not_found(f"branch of {split.column.name!r} here named", branch, labels)
 
 
-def _same_branch(a: Condition, b: Condition) -> bool:
-    if isinstance(a, Within) and isinstance(b, Within):
-        return (a.low is None) == (b.low is None)
-    return isinstance(a, Among) and isinstance(b, Among) and set(a.values) == set(b.values)
+def _holds_value(side: Within, meant: Among | Within | None) -> bool:
+    """The branch `1` of a column of 0s and 1s is the side of its threshold that holds 1."""
+    if not isinstance(meant, Among) or not meant.values:
+        return False
+    return (side.low is None or meant.values[0] > side.low) and (side.high is None or meant.values[0] <= side.high)

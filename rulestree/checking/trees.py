@@ -1,8 +1,10 @@
-"""Judging a student's whole tree: the first node that departs from the algorithm."""
+"""Judging a student's whole tree: each node, on the rows that the student's own splits send there."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,12 +12,14 @@ import numpy as np
 from ..core.arrays import TOLERANCE
 from ..core.messages import counted, fixed, listed, suggest
 from ..data.conditions import Condition, Within, name_of, quoted
-from ..model.nested import condition_for, root_of, to_nested, unfold
-from ..model.tree import Node
+from ..model.nested import root_of, to_nested, unfold
+from ..model.tree import Model, Node
+from ..teaching.cutting import titles_of
 from ..teaching.decision import decision
 from ..teaching.grid import Layout
 from ..teaching.node import NodeRecord, Split
 from ..teaching.notation import HEADINGS
+from ..teaching.spellings import condition_meant, name_meant, value_meant
 from ..trees.learner import fit
 from .claims import Given
 from .findings import Finding
@@ -33,27 +37,53 @@ class Agreement(NamedTuple):
     twins: Sequence[int | None] = ()  # ...and the learned tree's node for each.
 
 
-def judge_tree(start: NodeRecord, nested: Any) -> Finding:
+def judge_tree(start: NodeRecord, nested: Any) -> list[Finding]:
+    """A finding for each node that departs from the algorithm, in reading order; then one for all the others."""
     flat, options, table = unfold(root_of(nested)), start.options, start.table
-    learned = fit(table.part(start.rows, start.weights, range(len(table.features))) if start.path else table, options)
+    learned = learned_at(start)
     # Where the algorithm prunes, a node's own rows do not tell what it becomes: follow the learned tree alongside.
     root = 0 if options.prune or options.preset.pruning == "raising" else None
-    stack = [] if flat == unfold(root_of(to_nested(learned))) else [(0, start, root)]
+    same = flat == unfold(root_of(to_nested(learned)))
+    stack, right = [] if same else [(0, start, root)], len(flat) if same else 0
     remarks: list[str] = []
+    findings: list[Finding] = []
+    names = [*(column.name for column in table.features), *table.set_aside]
     while stack:
         index, record, twin = stack.pop()
         (name, branches), node = flat[index], None if twin is None else learned.nodes[twin]
+        name = name_meant(name, names) if branches else name
         verdict = _leaf(record, name, node) if branches is None else _split(record, name, list(branches), node)
         if isinstance(verdict, Departure):
             message = f"Tree: {f'Under {record.title}' if record.path else 'At the root'}, {verdict.why}"
-            column = name if branches else None
-            return Finding("tree", column, record.title, name, verdict.expected, "wrong", verdict.cause, message)
+            column, title = name if branches else None, record.title
+            findings.append(
+                Finding("tree", column, title, name, verdict.expected, "wrong", verdict.cause, message, title)
+            )
+            verdict = _going_on(record, name, list(branches or ()))
+        else:
+            right += 1
         remarks += verdict.remarks
         children = zip((branches or {}).values(), verdict.below, verdict.twins)
         stack += [(child, below, twin) for child, below, twin in children if len(below.rows)][::-1]
     accepted = f" Accepted: {listed(list(dict.fromkeys(remarks)), 6)}." if remarks else ""
-    message = f"Tree: every node is what {options.preset.title} gives.{accepted}"
-    return Finding("tree", None, None, None, None, "right", None, message)
+    return _with_the_rest(findings, right, f"every node is what {options.preset.title} gives.", accepted)
+
+
+def learned_at(record: NodeRecord) -> Model:
+    """The algorithm's tree for the rows at a node."""
+    if not record.path:
+        return fit(record.table, record.options)
+    part = record.table.part(record.rows, record.weights, range(len(record.table.features)))
+    return fit(part, replace(record.options, root=None))
+
+
+def _going_on(record: NodeRecord, name: Hashable, keys: list[Any]) -> Agreement:
+    """Below a wrong split: the rows down each of the student's branches, if those can be read."""
+    for column in record.table.features:
+        if column.name == name:
+            with suppress(ValueError):
+                return Agreement([], [record.child(condition_meant(column, key)) for key in keys], [None] * len(keys))
+    return Agreement([])
 
 
 def _leaf(record: NodeRecord, label: Any, node: Node | None) -> Agreement | Departure:
@@ -75,7 +105,7 @@ def _leaf(record: NodeRecord, label: Any, node: Node | None) -> Agreement | Depa
             outcome.value, f"your leaf says {label}, but the mean of its rows is {origin.answer(outcome)}."
         )
     best = origin.commonest(outcome)
-    matches = [value for value in best if value == label or str(value).casefold() == str(label).strip().casefold()]
+    matches = [value for value in best if value == value_meant(label, origin.target.values)]
     if not matches:
         return Departure(outcome.value, f"your leaf says {quoted(label)}, but its rows are {origin.makeup(outcome)}.")
     tied = matches[0] != outcome.value
@@ -120,7 +150,7 @@ def _branches(record: NodeRecord, name: Hashable, keys: list[Any], node: Node | 
     """The column is right. Are its branches?"""
     number = [column.name for column in record.table.features].index(name)
     try:
-        conditions = [condition_for(record.table.columns[number], key) for key in keys]
+        conditions = [condition_meant(record.table.columns[number], key) for key in keys]
     except ValueError as error:
         return Departure(name, f"a branch of {quoted(name)} cannot be read: {error}")
     wanted = node.conditions if node else record.splits[number].conditions
@@ -160,3 +190,37 @@ def _ties(record: NodeRecord, column: int, conditions: list[Condition], best: Sp
     gain = record.options.scorer.gain
     figures = record.split(column, (holds.argmax(axis=0) + 1) * holds.any(axis=0)).figures
     return bool(figures[gain] >= best.figures[gain] - TOLERANCE * record.batch.unit[0])
+
+
+def judge_against(model: Model, nested: Any) -> list[Finding]:
+    """With no table: where a student's tree differs from a pruned one."""
+    flat, titles, findings, right = unfold(root_of(nested)), titles_of(model), [], 0
+    stack = [(0, 0)]
+    while stack:
+        index, twin = stack.pop()
+        (name, branches), node = flat[index], model.nodes[twin]
+        expected = node.conditions[0].column.name if node.conditions else node.outcome.value
+        children = []
+        if branches and node.conditions and name_meant(name, [expected]) == expected:
+            ours = [str(test.key()) for test in node.conditions]
+            theirs = [str(condition_meant(node.conditions[0].column, key).key()) for key in branches]
+            if sorted(ours) == sorted(theirs):
+                children = [
+                    (child, node.first_child + ours.index(key)) for key, child in zip(theirs, branches.values())
+                ]
+        if children or not (branches or node.conditions or value_meant(name, model.origin.target.values) != expected):
+            stack, right = stack + children[::-1], right + 1
+            continue
+        tests = "; ".join(map(str, node.conditions[:12]))
+        has = f"the branches {tests}" if tests else f"a leaf, {model.origin.answer(node.outcome)}"
+        message = f"Tree: at {titles[twin]}, the pruned tree has {has}."
+        findings.append(Finding("tree", None, titles[twin], name, expected, "wrong", "unknown", message, titles[twin]))
+    return _with_the_rest(findings, right, "every node is the pruned tree's.")
+
+
+def _with_the_rest(findings: list[Finding], right: int, all_right: str, remark: str = "") -> list[Finding]:
+    others = f"{counted(right, 'other node')} {'is' if right == 1 else 'are'} right for the rows there."
+    message = f"Tree: {others if findings else all_right}{remark}"
+    return (
+        [*findings, Finding("tree", None, None, None, None, "right", None, message, marks=right)] if right else findings
+    )

@@ -3,52 +3,147 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections.abc import Hashable
 from pathlib import Path
+from typing import Any
+
+import pandas as pd
 
 from ..checking.check import check
+from ..checking.nodes import tables_in
+from ..core.keywords import TREE_OPTIONS
 from ..files.delimited import decoded
 from ..files.read import Source
+from ..formats import forms
+from ..formats.document import Grid
+from ..formats.filled import READERS, file_bytes
+from ..teaching.classroom import LEARNERS, classroom_rules
 from ..teaching.gain_table import gain_table
-from ..tree import learn
+from ..teaching.problem import Problem
+from ..teaching.rule_scores import rule_scores
+from ..tree import Tree, learn
 from .commands import Job
+from .homework_arguments import FIGURES
 
 TEST = re.compile(r"(.+?)\s*(?:=\s*|(?=[<>]))(.*)")
 
 
 class Homework(Job):
+    def problem(self) -> tuple[pd.DataFrame | None, Hashable, dict[str, Any]]:
+        """As `training`; but in place of a file, there may be counts."""
+        text = self.given["table"]
+        if "[" not in text or os.path.exists(text):
+            return self.training()
+        options = {name: self.given[name] for name in TREE_OPTIONS if self.given.get(name) is not None}
+        return None, self.given["target"], options | {"counts": text}
+
     def where(self) -> dict[Hashable, list[str | None]]:
         path: dict[Hashable, list[str | None]] = {}
         for text in self.given["where"] or []:
             if not (test := TEST.fullmatch(text)):
                 raise ValueError(f"--where takes tests like Outlook=Rainy or 'Temp<=23.75', not {text!r}")
-            path.setdefault(self.columns.name(test[1]), []).append(None if test[2] in ("", "?") else test[2])
+            path.setdefault(test[1], []).append(None if test[2] in ("", "?") else test[2])
         return path
 
+    def text_of(self, path: str) -> str:
+        return decoded(file_bytes(path), self.given["encoding"])
+
+    def candidates(self, options: dict[str, Any]) -> dict[str, Any]:
+        """--rule, as `rule_scores` takes it."""
+        if "[" not in self.given["table"]:
+            return {"rules": "\n".join(self.given["rule"]), "counts": options.get("counts")}
+        named = (text.partition("=") for text in self.given["rule"])
+        return {"rules": {name: _numbers(pair) for name, _, pair in named}, "counts": _numbers(options["counts"])}
+
+    def pruned(self, df: Any, target: Hashable, options: dict[str, Any]) -> Tree:
+        tree, path = learn(df, target, **options), self.given["test"]
+        if path is None and self.given["alpha"] is None:
+            return tree
+        validation = self.typed(self.source(path, tree)) if path else None
+        counts = options.get("counts") if validation is not None and options.get("counts") in list(validation) else None
+        return tree.prune(validation, alpha=self.given["alpha"], counts=counts)
+
     def gains(self) -> str | bytes:
-        df, target, options = self.training()
+        df, target, options = self.problem()
         style = {name: self.given[name] for name in ("full", "blank", "decimals")}
-        if not self.given["all"]:
-            return self.shown(gain_table(df, target, self.where(), **style, **options))
-        if self.given["where"]:
-            raise ValueError("--all shows every node, so it takes no --where")
-        return self.shown(learn(df, target, **options).working(**style))
+        by_rules = options.get("algorithm") in LEARNERS
+        whole = self.given["all"] or self.given["test"] or self.given["alpha"] is not None or by_rules
+        if self.given["rule"]:
+            return self.shown(
+                rule_scores(df, target, self.where(), decimals=style["decimals"], **self.candidates(options))
+            )
+        if whole and (self.given["where"] or df is None):
+            raise ValueError("The whole working needs a table of rows, and takes no --where")
+        working: Any
+        if df is not None and by_rules:
+            working = classroom_rules(Problem(df, target, options).root.table, options, None)[1]
+        elif whole:
+            working = self.pruned(df, target, options).working(**style)
+        else:
+            working = gain_table(df, target, self.where(), **style, **options)
+        if style["blank"] and not isinstance(working, forms.Fillable):
+            raise ValueError("--blank is for gain tables; rules and a pruning have no blank")
+        if style["blank"] and self.format == "excel":
+            return _blank_workbook(working.to_frame())
+        return self.shown(working)
 
     def check(self) -> str | bytes:
-        df, target, options = self.training()
-        path = self.given["answers"]
-        if Path(path).suffix.lower() == ".json":
-            try:
-                options["tree"] = json.loads(decoded(Path(path).read_bytes(), self.given["encoding"]))
-            except ValueError as error:
-                raise ValueError(f"{path} is not a nested dict in JSON: {error}") from None
+        df, target, options = self.problem()
+        answers = {name: _figures(name, self.given[name]) for name in FIGURES if self.given[name]}
+        answers |= self.answers(self.given["answers"]) if self.given["answers"] else {}
+        answers |= {"tolerance": self.given["tolerance"], "best": self.given["best"]}
+        if self.given["test"] or self.given["alpha"] is not None:
+            verdicts = check(self.pruned(df, target, options), **answers)
         else:
-            options["table"] = Source(
-                path, self.given["encoding"], header=True
-            ).texts()  # As text, to keep trailing zeros.
-        verdicts = check(
-            df, target, self.where(), best=self.given["best"] and self.columns.name(self.given["best"]), **options
-        )
+            options |= self.candidates(options) if self.given["rule"] else {}
+            verdicts = check(df, target, self.where(), **answers, **options)
         self.status = 0 if verdicts.ok else 1
         return self.shown(verdicts)
+
+    def answers(self, path: str) -> dict[str, Any]:
+        """A file as the keyword of `check` that takes it."""
+        suffix = Path(path).suffix.lower()
+        if suffix == ".json":
+            try:
+                return {"tree": json.loads(self.text_of(path))}
+            except ValueError as error:
+                raise ValueError(f"{path} is not a nested dict in JSON: {error}") from None
+        if suffix in (".rules", ".tree"):
+            return {suffix[1:]: self.text_of(path)}
+        # A table of the student's own is read as text, to keep trailing zeros.
+        blank = tables_in(path) if suffix in READERS else []
+        return {"table": blank or Source(path, self.given["encoding"], header=True).texts()}
+
+
+def _blank_workbook(frame: pd.DataFrame) -> bytes:
+    """One table and nothing else, so that any reader of spreadsheets gives it back."""
+    first = list(frame.columns).index("Branch") + 1
+    rows = [
+        [*(cell or "" for cell in row[:first]), *(forms.Field("") for _ in row[first:])] for row in frame.to_numpy()
+    ]
+    return forms.to_xlsx({"Answers": [Grid(list(frame.columns), rows)]})
+
+
+def _numbers(text: str) -> list[str]:
+    return re.findall(r"[\d.]+", text)
+
+
+def _figures(name: str, texts: list[str]) -> Any:
+    """From `0.94`, `Outlook=0.247`, `Outlook:Rainy=0.971` or, at a threshold, `Age:35=0.109`."""
+    if len(texts) == 1 and "=" not in texts[0]:
+        return texts[0]
+    figures: dict[Any, Any] = {}
+    for text in texts:
+        subject, _, figure = text.rpartition("=")
+        column, _, part = subject.partition(":")
+        if not subject or isinstance(figures.get(column), dict) != bool(part and column in figures):
+            raise ValueError(
+                f"--{name.replace('_', '-')} takes one figure, or several like {FIGURES[name]}; not {text!r}"
+            )
+        if part and FIGURES[name].startswith("COLUMN"):
+            figures.setdefault(column, {})[part] = figure
+        else:
+            figures[(column, part) if part else subject] = figure
+    return figures

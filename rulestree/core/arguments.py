@@ -14,14 +14,14 @@ import numpy as np
 from .criteria import CRITERIA
 from .keywords import KEYWORDS, Keyword
 from .messages import suggest
-from .options import PRESETS
+from .options import PRESETS, RULE_LEARNERS
 
 Names: TypeAlias = Hashable | Iterable[Hashable]  # One column name, or several.
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 CHOICES: dict[str, Collection[str]] = {
-    "algorithm": ("auto", *PRESETS),
+    "algorithm": ("auto", *PRESETS, *RULE_LEARNERS),
     "criterion": CRITERIA,
     "task": ("auto", "classification", "regression"),
     "missing": ("branch", "fractional"),
@@ -47,7 +47,7 @@ def takes(keywords: Mapping[str, Keyword]) -> Callable[[Callable[Arguments, Resu
             for name in options.keys() - names:
                 raise TypeError(f"{function.__qualname__}() has no option {name!r}; {suggest(name, names)}")
             kept = {name: value for name, value in options.items() if value is not None or name not in more}
-            return function(*args, **kept | given({name: kept[name] for name in kept if name in more}))
+            return function(*args, **kept | given({name: kept[name] for name in kept if name in more}, more))
 
         parameters = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None) for name in more]
         checking.__signature__ = signature.replace(parameters=own + parameters)  # type: ignore[attr-defined]
@@ -60,15 +60,16 @@ def takes(keywords: Mapping[str, Keyword]) -> Callable[[Callable[Arguments, Resu
     return decorate
 
 
-def given(options: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: checked(name, value) for name, value in options.items() if value is not None}
+def given(options: Mapping[str, Any], keywords: Mapping[str, Keyword] = KEYWORDS) -> dict[str, Any]:
+    return {name: checked(name, value, keywords.get(name)) for name, value in options.items() if value is not None}
 
 
-def checked(name: str, value: Any) -> Any:
-    keyword = KEYWORDS.get(name, Keyword("anything", ""))
+def checked(name: str, value: Any, keyword: Keyword | None = None) -> Any:
+    keyword = keyword or KEYWORDS.get(name, Keyword("anything", ""))
     if keyword.kind == "choice":
-        if not isinstance(value, str) or value.lower() not in CHOICES[name]:
-            raise ValueError(f"{name} cannot be {value!r}; {suggest(value, CHOICES[name])}")
+        choices = keyword.choices or CHOICES[name]
+        if not isinstance(value, str) or value.lower() not in choices:
+            raise ValueError(f"{name} cannot be {value!r}; {suggest(value, choices)}")
         return value.lower()
     if keyword.kind in ("number", "whole number"):
         if isinstance(value, bool) or not isinstance(

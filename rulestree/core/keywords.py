@@ -10,6 +10,7 @@ class Keyword(NamedTuple):
     help: str
     default: str | None = None
     least: float = 0
+    choices: tuple[str, ...] = ()  # Where an option's are not the usual ones for its name.
 
 
 FOR_ANY_MODEL = {
@@ -36,6 +37,10 @@ FOR_TREES = {
     ),
     "leaves": Keyword("choice", "constant; or linear, for a linear or logistic model in each leaf", "constant"),
     "random_state": Keyword("whole number", "the seed of random splits"),
+    "root": Keyword("column", "split on this column first, whatever it scores"),
+    "threshold": Keyword("pairs", "for each column named, the only threshold to cut it at"),
+    "confidence": Keyword("number", "prune as C4.5 does, at this confidence: 0.25 is usual, and less prunes more"),
+    "base": Keyword("number", "the base of the logarithms in the working, if it is not 2"),
 }
 FOR_RULES = {"max_rules": Keyword("whole number", "the best list of at most this many rules, not counting the ELSE")}
 TREE_OPTIONS = FOR_ANY_MODEL | FOR_TREES

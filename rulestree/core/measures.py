@@ -48,6 +48,13 @@ class Impurity:
     by_hand: Callable[[Sequence[float], Pen], float]  # From the classes' shares; in regression, from the variance.
     regression: bool = False
 
+    def of(self, counts: Array, base: float = 2) -> Array:
+        """The formula; for entropy, in any base."""
+        return np.asarray(self.formula(counts) / self.unit(base))
+
+    def unit(self, base: float) -> float:
+        return float(np.log2(base)) if self is ENTROPY else 1.0
+
     def size(self, table: Array) -> Array:
         return np.asarray(table[0] if self.regression else table.sum(axis=0))
 
@@ -93,9 +100,12 @@ def _written_variance(sums: Array, show: Show) -> str:
 
 ENTROPY = Impurity(
     criterion=Name("gain", "information gain"),
-    own=Name("entropy", "Entropy", "h e info branchentropy"),
+    own=Name("entropy", "Entropy", "h e info information branchentropy"),
     weighted=Name(
-        "remainder", "Remainder", "weightedentropy conditionalentropy averageentropy expectedentropy entropyafter rem"
+        "remainder",
+        "Remainder",
+        "weightedentropy weightedaverage conditionalentropy averageentropy expectedentropy "
+        "expectedinformation entropyafter rem",
     ),
     gain=Name("gain", "Gain", "informationgain infogain ig"),
     formula=entropy,
@@ -153,6 +163,7 @@ class SplitCounts:
     sizes: Array
     left_out: float  # With fractional missing values, the rows where the column is missing.
     figures: dict[str, Array] = field(default_factory=dict)
+    base: float = 2
 
     @property
     def known(self) -> Array:
@@ -170,12 +181,15 @@ class SplitMeasure(NamedTuple):
 
 
 def _weighted(impurity: Impurity) -> SplitMeasure:
+    def of_branches(split: SplitCounts) -> Array:
+        return in_blocks(partial(impurity.of, base=split.base), split.table)
+
     def formula(split: SplitCounts) -> Array:
-        return np.asarray((shares(split.sizes) * in_blocks(impurity.formula, split.table)).sum(axis=0))
+        return np.asarray((shares(split.sizes) * of_branches(split)).sum(axis=0))
 
     def written(split: SplitCounts, show: Show) -> str:
         weights = _fractions(split.sizes)
-        return chain([f"({w}) × {show(value)}" for w, value in zip(weights, in_blocks(impurity.formula, split.table))])
+        return chain([f"({w}) × {show(value)}" for w, value in zip(weights, of_branches(split))])
 
     return SplitMeasure(impurity.weighted, impurity, impurity.criterion.key, formula, written)
 
@@ -183,11 +197,11 @@ def _weighted(impurity: Impurity) -> SplitMeasure:
 def _gain(impurity: Impurity) -> SplitMeasure:
     def formula(split: SplitCounts) -> Array:
         after = split.figures[impurity.weighted.key]
-        fall = impurity.formula(split.table.sum(axis=1)) - after
+        fall = impurity.of(split.table.sum(axis=1), split.base) - after
         return np.asarray(split.known * np.where(fall > 1e-14 * after, fall, 0))
 
     def written(split: SplitCounts, show: Show) -> str:
-        before, after = impurity.formula(split.table.sum(axis=1)), split.figures[impurity.weighted.key]
+        before, after = impurity.of(split.table.sum(axis=1), split.base), split.figures[impurity.weighted.key]
         text, known = f"{show(float(before))} - {show(float(after))}", split.sizes.sum()
         return f"({fraction(known, known + split.left_out)}) × ({text})" if split.left_out else text
 
@@ -218,7 +232,7 @@ SPLIT_INFO = SplitMeasure(
     Name("split_info", "Split info", "splitinformation splitentropy intrinsicvalue intrinsicinformation iv"),
     impurity=ENTROPY,
     criterion="gain",
-    formula=lambda split: entropy(_with_left_out(split)),
+    formula=lambda split: ENTROPY.of(_with_left_out(split), split.base),
     written=lambda split, show: _written_entropy(_with_left_out(split), show),
 )
 GAIN_RATIO = SplitMeasure(
@@ -239,9 +253,9 @@ _OF_IMPURITIES = [measure(impurity) for impurity in IMPURITIES.values() for meas
 SPLIT_MEASURES = {measure.name.key: measure for measure in (*_OF_IMPURITIES, SPLIT_INFO, GAIN_RATIO, CHI_SQUARE)}
 
 
-def score(table: Array, left_out: float, regression: bool) -> dict[str, Array]:
+def score(table: Array, left_out: float, regression: bool, base: float = 2) -> dict[str, Array]:
     """Every figure of a split, from its (classes, branches, ...) table."""
-    split = SplitCounts(table, (SD if regression else ENTROPY).size(table), left_out)
+    split = SplitCounts(table, (SD if regression else ENTROPY).size(table), left_out, base=base)
     split.figures["known"] = split.known
     for key, measure in SPLIT_MEASURES.items():
         if measure.impurity.regression == regression:

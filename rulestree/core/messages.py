@@ -125,6 +125,10 @@ def percent(share: float) -> str:
     )
 
 
+def logarithm(base: float) -> str:
+    return "ln" if abs(base - math.e) < 1e-3 else f"log{amount(base)}"
+
+
 def fraction(part: float, whole: float) -> str:
     return f"{amount(part)}/{amount(whole)}"
 

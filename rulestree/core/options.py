@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import numbers
 import secrets
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from .criteria import CRITERIA, Criterion
 
+RULE_LEARNERS = ("1r", "prism")  # Values of algorithm= that grow no tree. They read a table as ID3 does.
+CONFIDENCE = 0.25  # C4.5's default, for pruning.
 HOMEWORK_ROWS = 50  # Up to here, "auto" is plain ID3: small tables must give the book's tree.
 
 
@@ -45,6 +48,12 @@ PRESETS = {
 }
 
 
+DESCRIBED = (
+    *("max_depth", "min_samples_leaf", "min_samples_split", "min_gain", "min_cv", "random_state"),
+    *("root", "confidence", "base"),
+)
+
+
 @dataclass(frozen=True)
 class Options:
     """Every decision, settled: no "auto" is left."""
@@ -62,6 +71,18 @@ class Options:
     splitter: str = "best"
     leaves: str = "constant"
     random_state: int | None = None
+    root: Hashable = None
+    threshold: tuple[tuple[Hashable, Any], ...] | None = None  # Columns, each with its threshold as it was written.
+    confidence: float | None = None
+    base: float | None = None
+
+    @property
+    def log_base(self) -> float:
+        return self.base or 2
+
+    @property
+    def pruning_confidence(self) -> float:
+        return self.confidence or CONFIDENCE
 
     @property
     def preset(self) -> Preset:
@@ -93,11 +114,8 @@ class Options:
         words += [f"{self.splitter} splits"] if self.splitter != "best" else []
         words += [f"{self.leaves} leaves"] if self.leaves != "constant" else []
         words += [f"missing={self.missing}"] if self.missing != self.preset.missing else []
-        limits = (
-            (name, getattr(self, name))
-            for name in ("max_depth", "min_samples_leaf", "min_samples_split", "min_gain", "min_cv", "random_state")
-        )
-        return ", ".join(words + [f"{name}={value}" for name, value in limits if value is not None])
+        words += [f"{name}={getattr(self, name)}" for name in DESCRIBED if getattr(self, name) is not None]
+        return ", ".join(words + [f"{name} cut at {written}" for name, written in self.threshold or ()])
 
 
 def stated_task(asked: Mapping[str, Any]) -> str | None:
@@ -115,9 +133,20 @@ def stated_task(asked: Mapping[str, Any]) -> str | None:
     return next(iter(implied.values()), None)
 
 
+def refuse_rule_learners(asked: Mapping[str, Any]) -> None:
+    if asked.get("algorithm") in RULE_LEARNERS:
+        raise ValueError(
+            f"algorithm={asked['algorithm']!r} learns rules, not a tree: use learn_rules and its working()"
+        )
+
+
 def algorithm_for(asked: Mapping[str, Any], rows: float) -> str:
     if asked.get("algorithm", "auto") != "auto":
-        return str(asked["algorithm"])
+        return "id3" if asked["algorithm"] in RULE_LEARNERS else str(asked["algorithm"])
+    if "base" in asked:
+        return "id3"
+    if "confidence" in asked and rows > HOMEWORK_ROWS:
+        return "c4.5+"
     return "id3" if rows <= HOMEWORK_ROWS else "c4.5+"
 
 
@@ -128,7 +157,7 @@ def settle(asked: Mapping[str, Any], task: str, rows: float) -> Options:
     settled = {
         "criterion": "sd" if task == "regression" else preset.criterion,
         "missing": preset.missing,
-        "prune": preset.prune,
+        "prune": preset.prune or "confidence" in asked,
         **{field.name: asked[field.name] for field in fields(Options) if field.name in asked},
         "algorithm": algorithm,
         "task": task,
@@ -137,4 +166,40 @@ def settle(asked: Mapping[str, Any], task: str, rows: float) -> Options:
         settled.setdefault("random_state", secrets.randbelow(10**6))  # Kept and printed, so the tree can be repeated.
     else:
         settled.pop("random_state", None)
-    return Options(**settled)
+    if "threshold" in asked:
+        settled["threshold"] = _pairs(asked["threshold"])
+    return _consistent(Options(**settled))
+
+
+def _pairs(thresholds: Any) -> tuple[tuple[Hashable, Any], ...]:
+    if not isinstance(thresholds, Mapping | tuple):
+        raise TypeError("threshold= takes a dict by column, like {'Age': 35}")
+    return tuple(
+        (
+            name,
+            int(cut)
+            if isinstance(cut, numbers.Integral)
+            else float(cut)
+            if isinstance(cut, numbers.Real)
+            else str(cut),
+        )
+        for name, cut in dict(thresholds).items()
+    )
+
+
+def _consistent(options: Options) -> Options:
+    if options.confidence is not None:
+        if not 0 < options.confidence <= 0.5:
+            raise ValueError(f"confidence must be above 0 and at most 0.5, not {options.confidence}")
+        if (
+            options.task == "regression"
+            or not options.prune
+            or options.preset.pruning not in ("pessimistic", "raising")
+        ):
+            raise ValueError("confidence= is for C4.5's pruning: of classes, with algorithm id3, c4.5, c4.5+ or cart")
+    if options.base is not None:
+        if options.base <= 1:
+            raise ValueError(f"base must be above 1, not {options.base}")
+        if options.base != 2 and options.algorithm not in ("id3", "cart"):
+            raise ValueError(f"{options.preset.title} counts in bits; with base=, choose algorithm id3 or cart")
+    return options

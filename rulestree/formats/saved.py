@@ -22,7 +22,7 @@ Json: TypeAlias = dict[str, Any]
 VERSION = 2
 OPTIONS = (
     *("algorithm", "criterion", "task", "missing", "prune", "max_depth", "min_samples_leaf", "min_samples_split"),
-    *("min_gain", "min_cv", "splitter", "leaves", "random_state"),
+    *("min_gain", "min_cv", "splitter", "leaves", "random_state", "root", "threshold", "confidence", "base"),
 )
 
 
@@ -57,6 +57,8 @@ def _checksum(body: Any) -> str:
 
 def _from_version_1(body: Json) -> Json:
     options = body["options"] and Options(**body["options"])
+    if options:
+        body["options"].update(root=None, threshold=None, confidence=None, base=None)
     body["learner"] = options.describe() if options else ""
     body.update(counts=body["weights"], weights=None, evidence=1.0, costs=None, positive=None, smoothing=0.0)
     if body.get("ordered"):  # A rule list has the options of the trees that proposed its rules.
@@ -176,7 +178,7 @@ class Reader:
             target=self.columns[body["target"]],
             whole=self.outcome(body["whole"]),
             learner=body["learner"],
-            options=body["options"] and Options(**{name: body["options"][name] for name in OPTIONS}),
+            options=body["options"] and self.options(body["options"]),
             features=tuple(Column(plain_name(name), kind) for name, kind in body["features"]),
             set_aside=tuple(map(plain_name, body["set_aside"])),
             counts=body["counts"] and plain_name(body["counts"]),
@@ -189,6 +191,12 @@ class Reader:
             if body.get("missing") is None
             else tuple((plain_name(name), share) for name, share in body["missing"]),
         )
+
+    def options(self, saved: Json) -> Options:
+        options = {name: saved[name] for name in OPTIONS}
+        options["root"] = None if saved["root"] is None else plain_name(saved["root"])
+        options["threshold"] = saved["threshold"] and tuple((plain_name(name), cut) for name, cut in saved["threshold"])
+        return Options(**options)
 
     def model(self) -> Model | RuleList:
         if "nodes" not in self.body:

@@ -59,7 +59,8 @@ def choose(nodes: Nodes, found: Candidates) -> Choice:
 def reaches_min_gain(nodes: Nodes, gain: Array) -> Array:
     if nodes.options.min_gain is None:
         return np.asarray(gain > -np.inf)
-    return np.asarray(gain + TOLERANCE >= nodes.options.min_gain / np.maximum(nodes.unit, TINY))
+    least = nodes.options.min_gain * nodes.criterion.impurity.unit(nodes.options.log_base)
+    return np.asarray(gain + TOLERANCE >= least / np.maximum(nodes.unit, TINY))
 
 
 def branch_price(nodes: Nodes) -> Array | float:

@@ -41,6 +41,9 @@ def _why_split(layout: Layout) -> Iterator[str]:
     winner, *others = (layout.record.charged[row] for row in record.tied)
     measure = HEADINGS[name] if name in ("sdr", "gini_reduction") else HEADINGS[name].lower()
     figure = layout.notation.number(winner.figures[name])
+    if record.is_forced:
+        yield f"{name_of(winner.column)} is given as the root; its {measure} is {figure}."
+        return
     yield f"{name_of(winner.column)} is chosen: it has the highest {measure}, {figure}."
     if others:
         yield f"It ties with {listed([name_of(split.column) for split in others])}, and wins as the earlier column."

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,23 +13,26 @@ from ..core.arguments import takes
 from ..core.keywords import TREE_OPTIONS
 from ..core.measures import IMPURITIES
 from ..core.messages import not_found
-from ..core.options import settle
+from ..core.options import refuse_rule_learners, settle
 from ..data.columns import plain_name
 from ..data.conditions import name_of
 from ..formats.document import Document, Paragraph
-from ..formats.printable import Printable
+from ..formats.forms import Fillable
+from .blank import form, question_of
 from .grid import Layout
 from .node import NodeRecord
 from .page import page
 from .problem import Problem
+from .upper_limits import one_split_pruned
 
 
 @takes(TREE_OPTIONS)
 def gain_table(
-    df: pd.DataFrame,
-    target: Hashable,
+    df: pd.DataFrame | None = None,
+    target: Hashable = None,
     where: Mapping[Any, Any] | None = None,
     *,
+    classes: Sequence[Any] | None = None,
     full: bool = False,
     decimals: int = 3,
     blank: bool = False,
@@ -40,9 +43,13 @@ def gain_table(
     Parameters
     ----------
     df, target
-        As for `learn`.
+        As for `learn`. For an exercise that gives only counts, leave them out and pass `counts=`: [9, 5] for a node;
+        {"Wind": [[6, 2], [3, 3]]} or {"Wind": {"Weak": [6, 2], "Strong": [3, 3]}} for splits; or the text
+        "[9+,5-] -> [6+,2-] [3+,3-]".
     where : dict, optional
         The path to the node, in the tree's own keys: {"Outlook": "Rainy", "Temp": "<=23.75"}.
+    classes : list, optional
+        With no table, the names of the classes that are counted.
     full : bool
         Write out every formula and threshold, not only the table.
     decimals : int
@@ -61,30 +68,32 @@ def gain_table(
     >>> table = gain_table(load_dataset("weather"), "Play")
     >>> table.best, round(table.entropy, 3)
     ('Outlook', 0.94)
+    >>> round(gain_table(counts=[[6, 2], [3, 3]]).to_frame()["gain"].item(), 3)
+    0.048
     """
-    record = Problem(df, target, {"algorithm": "id3", **options}).at(where)
+    refuse_rule_learners(options)
+    problem = Problem(df, target, {"algorithm": "id3", **options}, classes)
+    record = problem.at(where)
     default = settle(options, record.options.task, record.table.total)
-    return GainTable(
-        record,
-        replace(record, options=default) if default.algorithm != record.options.algorithm else None,
-        full=full,
-        decimals=decimals,
-        blank=blank,
-    )
+    differs = default.algorithm != record.options.algorithm and not problem.counts_only
+    by_default = replace(record, options=default) if differs else None
+    return GainTable(record, by_default, problem.counts_only, full=full, decimals=decimals, blank=blank)
 
 
-class GainTable(Printable):
+class GainTable(Fillable):
     """One node's working. `to_text`, `to_markdown`, `to_html` and `to_latex` take `full`, `decimals` and `blank`."""
 
-    def __init__(self, record: NodeRecord, by_default: NodeRecord | None = None, **style: Any) -> None:
-        self._record, self._by_default, self._style = record, by_default, style
+    def __init__(
+        self, record: NodeRecord, by_default: NodeRecord | None = None, counts_only: bool = False, **style: Any
+    ) -> None:
+        self._record, self._by_default, self._counts_only, self._style = record, by_default, counts_only, style
         self._layout = Layout(record, style.get("decimals", 3))
 
     def __getattr__(self, name: str) -> float:
         """The node's own impurities: `entropy` in bits, `gini` and the like; in regression, `sd` and `variance`."""
         if name not in IMPURITIES or IMPURITIES[name].regression != self._record.origin.regression:
             raise AttributeError(f"This gain table has no {name}")
-        return float(IMPURITIES[name].formula(self._record.counts))
+        return float(IMPURITIES[name].of(self._record.counts, self._record.options.log_base))
 
     @property
     def best(self) -> Hashable:
@@ -98,12 +107,8 @@ class GainTable(Printable):
 
     def to_frame(self, blank: bool | None = None) -> pd.DataFrame:
         """Each column's figures, unrounded; or the blank exercise, to be saved, filled in and given to `check`."""
-        if not (self._style.get("blank") if blank is None else blank):
-            return self._layout.frame()
-        grid = self._layout.blank(as_frame=True)
-        return pd.DataFrame(
-            [[cell or None for cell in row] for row in grid.rows], columns=list(grid.header), dtype=object
-        )
+        is_blank = self._style.get("blank") if blank is None else blank
+        return self._layout.blank() if is_blank else self._layout.frame()
 
     def branches(self, column: Hashable = None) -> pd.DataFrame:
         """A row for each branch of each column (or of one): its rows, class counts, weight and impurity."""
@@ -120,7 +125,7 @@ class GainTable(Printable):
                     "weight": size / sizes.sum(),
                 }
                 impurities = (one for one in IMPURITIES.values() if one.regression == origin.regression)
-                line |= {one.own.key: float(one.formula(counts)) for one in impurities}
+                line |= {one.own.key: float(one.of(counts, record.options.log_base)) for one in impurities}
                 if origin.regression:
                     line["mean"] = record.mean(counts)
                 for label, count, expected in zip(origin.target.values, counts, due):
@@ -163,11 +168,14 @@ class GainTable(Printable):
 
     def _write(self, full: bool = False, decimals: int = 3, blank: bool = False) -> Document:
         record, other = self._record, self._by_default
-        document = [
-            Paragraph(f"{name_of(record.origin.target)}: {record.origin.method()}"),
-            *page(Layout(record, decimals), full, blank),
-        ]
-        if other and not blank:
+        document: Document = [Paragraph(f"{name_of(record.origin.target)}: {record.origin.method()}")]
+        if blank:
+            question = [*question_of(record, self._counts_only), Paragraph(f"{record.title}: fill in the table.")]
+            return document + question + form(record, with_counts=self._counts_only)
+        document += page(Layout(record, decimals), full)
+        if record.options.confidence is not None and record.tied:
+            document += one_split_pruned(record, decimals)
+        if other:
             ours, theirs = (one.splits[one.tied[0]] if one.tied else None for one in (record, other))
             if (ours and ours.conditions) != (theirs and theirs.conditions):
                 choice = (

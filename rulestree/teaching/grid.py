@@ -11,6 +11,7 @@ import pandas as pd
 from ..core import measures
 from ..core.arrays import TOLERANCE, Array
 from ..core.messages import amount, fraction
+from ..data.columns import loosely
 from ..data.conditions import Among, branch_label, name_of, quoted
 from ..formats.document import Figure, Grid, Math
 from .node import NodeRecord, Split
@@ -18,6 +19,15 @@ from .notation import HEADINGS, Notation
 
 MOST_COLUMNS, MOST_BRANCHES, MOST_CLASSES = 30, 15, 8  # In print. Frames are whole.
 ALL_ROWS, NO_SPLIT = "(all rows)", "(no split)"
+OWN_HEADINGS = {
+    *("node", "column", "branch", "threshold", "chosen", "rows", "mean", "weight"),
+    *(loosely(one.own.heading) for one in measures.IMPURITIES.values()),
+    *(loosely(one.name.heading) for one in measures.SPLIT_MEASURES.values()),
+}
+
+
+def class_heading(label: object) -> str:
+    return f"Count of {quoted(label)}" if loosely(label) in OWN_HEADINGS else quoted(label)
 
 
 class Layout:
@@ -25,7 +35,7 @@ class Layout:
         if isinstance(decimals, bool) or not isinstance(decimals, int | np.integer) or not 0 <= decimals <= 15:
             raise ValueError(f"decimals must be a whole number from 0 to 15, not {decimals!r}")
         self.record, self.origin, self.criterion = record, record.origin, record.options.scorer
-        self.notation = Notation(int(decimals), record.origin.class_order)
+        self.notation = Notation.of(record, int(decimals))
         self.impurity, self.gain = self.criterion.impurity, self.criterion.gain
         self.classes = [c for c in self.origin.class_order if record.counts[c]]
 
@@ -47,7 +57,8 @@ class Layout:
             if self.origin.regression
             else ["remainder", "gain", "split_info", "gain_ratio", "gini", "chi_square"]
         )
-        usual += [key for key, one in measures.WEIGHTED.items() if not one.regression and not self.origin.regression]
+        if not self.origin.regression:
+            usual += [key for key, one in measures.SPLIT_MEASURES.items() if not one.impurity.regression]
         splits = list(self.record.charged.values())
         cuts = [np.nan if split.threshold is None else split.column.show(split.threshold) for split in splits]
         figures = {
@@ -65,7 +76,7 @@ class Layout:
         if self.origin.regression:
             return ["Rows", "Mean", "Weight", self.impurity.own.heading]
         names = (
-            [quoted(self.origin.target.values[c]) for c in self.classes]
+            [class_heading(self.origin.target.values[c]) for c in self.classes]
             if len(self.classes) <= MOST_CLASSES
             else ["Rows"]
         )
@@ -84,7 +95,11 @@ class Layout:
             if self.criterion.against_expected:
                 yield cells + [self.figure(size * shares[c]) for c in self.classes if few]
             else:
-                yield [*cells, Math(fraction(size, sizes.sum())), self.figure(self.impurity.formula(counts))]
+                yield [
+                    *cells,
+                    Math(fraction(size, sizes.sum())),
+                    self.figure(self.impurity.of(counts, self.notation.base)),
+                ]
 
     def labels(self, split: Split) -> list[str]:
         return [NO_SPLIT if isinstance(c, Among) and c.negated else branch_label(c) for c in split.conditions]
@@ -107,18 +122,17 @@ class Layout:
         header = ["Column", "Branch", *headings, *(HEADINGS[name] for name in self.record.steps), ""]
         return Grid(header, rows, prose=len(header) - 1)
 
-    def blank(self, as_frame: bool = False) -> Grid:
+    def blank(self) -> pd.DataFrame:
+        """A row for the node and for each branch, with the figures left out."""
         header = [h for h in self.branch_headings() if not h.startswith("Expected ")]
-        header += [
-            HEADINGS[name] for name in self.record.steps if name not in ("known", "fit_gain", "charge", "net_gain")
+        header += [HEADINGS[name] for name in self.record.steps if name in measures.SPLIT_MEASURES]
+        rows: list[list[str | None]] = [[ALL_ROWS, None]]
+        rows += [
+            [str(split.column.name), label] for split in self.record.charged.values() for label in self.labels(split)
         ]
-        rows = [[ALL_ROWS, ""]]
-        for split in self.record.charged.values():
-            rows += [
-                [str(split.column.name) if as_frame or i == 0 else "", label]
-                for i, label in enumerate(self.labels(split))
-            ]
-        return Grid(["Column", "Branch", *header], [[*row, *[""] * len(header)] for row in rows], ruled=True)
+        return pd.DataFrame(
+            [[*row, *[None] * len(header)] for row in rows], None, ["Column", "Branch", *header], object
+        )
 
     def note(self, row: int) -> str:
         choice, split, tied = self.record.choice, self.record.charged[row], self.record.tied
@@ -131,6 +145,6 @@ class Layout:
             notes.append("branches too small" if varies else "one value")
         elif not choice.enough[row, 0]:
             notes.append("below min_gain")
-        elif choice.score[row, 0] == -np.inf:
+        elif choice.score[row, 0] == -np.inf and not self.record.is_forced:
             notes.append("no gain left" if choice.net_gain[row, 0] <= TOLERANCE else "below average")
         return "; ".join(notes)

@@ -29,6 +29,7 @@ from ..trees.engine.finish import threshold_condition, value_condition
 from ..trees.engine.level import Level
 from ..trees.grow import stops
 from ..trees.learner import leaves_for, search
+from ..trees.stated import given_thresholds
 
 
 class Split(NamedTuple):
@@ -142,7 +143,11 @@ class NodeRecord:
 
     @property
     def has_cuts(self) -> bool:
-        return any(self.thresholds(column).cuts for column in self.table.ordered.nonzero()[0].tolist())
+        return any(
+            self.thresholds(column).cuts
+            for column in self.table.ordered.nonzero()[0].tolist()
+            if column not in self.given
+        )
 
     @cached_property
     def tied(self) -> list[int]:
@@ -166,6 +171,8 @@ class NodeRecord:
                     splits[row] = plain
             elif found.by_value[at]:
                 splits[row] = self.split(column, found.partition(codes, *at))
+            elif column in self.given:
+                splits[row] = self.cut(column, self.given[column], int(found.missing_side[at]))
             else:
                 ends = self.table.numbers(column, np.array([found.low[at], found.high[at]]))
                 splits[row] = self.cut(
@@ -174,6 +181,16 @@ class NodeRecord:
                     int(found.missing_side[at]),
                 )
         return splits
+
+    @property
+    def is_forced(self) -> bool:
+        """Whether root= has settled this node's split."""
+        return self.options.root is not None and not self.path
+
+    @cached_property
+    def given(self) -> dict[int, Number]:
+        """The thresholds that threshold= gives, by column."""
+        return given_thresholds(self.table, self.options)
 
     @property
     def own_gain(self) -> str:
@@ -265,7 +282,10 @@ class NodeRecord:
         if self.options.missing == "fractional" and numbers[0] == MISSING and len(numbers) > 1:
             order, left_out = order[:-1], float(self.options.scorer.size(table)[0])
         table = table[:, order] if numbers[0] == MISSING else table
-        figures = {name: float(value) for name, value in score(table, left_out, self.origin.regression).items()}
+        figures = {
+            name: float(value)
+            for name, value in score(table, left_out, self.origin.regression, self.options.log_base).items()
+        }
         conditions = [condition(number) for number in numbers[order].tolist()]
         return Split(self.table.columns[column], threshold, conditions, table, left_out, figures)
 
@@ -290,4 +310,11 @@ class NodeRecord:
             tables[self.counts > 0] = local
         low, high = (self.table.numbers(column, stands_for[places + step]) for step in (0, 1))
         cuts = list(map(self.table.columns[column].threshold, low, high))
-        return Thresholds(low, high, cuts, tables, allowed[places], score(tables, left_out, self.origin.regression))
+        return Thresholds(
+            low,
+            high,
+            cuts,
+            tables,
+            allowed[places],
+            score(tables, left_out, self.origin.regression, self.options.log_base),
+        )

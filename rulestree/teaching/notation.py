@@ -9,10 +9,10 @@ import numpy as np
 
 from ..core.arrays import Array
 from ..core.measures import ENTROPY, SPLIT_MEASURES, Impurity, SplitCounts, shares, x_log_x
-from ..core.messages import chain, fixed
+from ..core.messages import chain, fixed, logarithm
 from ..data.columns import Column
 from ..formats.document import Math
-from .node import Split
+from .node import NodeRecord, Split
 
 HEADINGS = {key: measure.name.heading for key, measure in SPLIT_MEASURES.items()}
 HEADINGS |= {"known": "Known", "fit_gain": "Fit gain", "charge": "Charge", "net_gain": "Net gain"}
@@ -21,6 +21,14 @@ HEADINGS |= {"known": "Known", "fit_gain": "Fit gain", "charge": "Charge", "net_
 class Notation(NamedTuple):
     decimals: int
     classes: Sequence[int]  # The order in which to write them.
+    base: float = 2
+
+    @classmethod
+    def of(cls, record: NodeRecord, decimals: int) -> Notation:
+        return cls(decimals, record.origin.class_order, record.options.log_base)
+
+    def _math(self, text: str) -> Math:
+        return Math(text.replace("log2", logarithm(self.base)))
 
     def number(self, value: float | Array) -> str:
         return fixed(float(value), self.decimals)
@@ -30,16 +38,21 @@ class Notation(NamedTuple):
 
     def impurity(self, impurity: Impurity, counts: Array, terms_too: bool = True) -> Math:
         counts = self._in_order(counts)
-        steps = [impurity.written(counts, self.number), self.number(impurity.formula(counts))]
+        steps = [impurity.written(counts, self.number), self.number(impurity.of(counts, self.base))]
         if impurity is ENTROPY and terms_too and np.count_nonzero(counts) > 1:
-            steps.insert(1, chain([self.number(term) for term in -x_log_x(shares(counts[counts > 0]))]))
-        return Math(" = ".join(steps))
+            steps.insert(
+                1,
+                chain([self.number(term / impurity.unit(self.base)) for term in -x_log_x(shares(counts[counts > 0]))]),
+            )
+        return self._math(" = ".join(steps))
 
     def figure(self, name: str, split: Split) -> Math:
         """One of a split's figures, from those before it."""
         measure, figures = SPLIT_MEASURES[name], {key: np.asarray(value) for key, value in split.figures.items()}
-        counts = SplitCounts(self._in_order(split.table), measure.impurity.size(split.table), split.left_out, figures)
-        return Math(f"{measure.written(counts, self.number)} = {self.number(figures[name])}")
+        counts = SplitCounts(
+            self._in_order(split.table), measure.impurity.size(split.table), split.left_out, figures, self.base
+        )
+        return self._math(f"{measure.written(counts, self.number)} = {self.number(figures[name])}")
 
     def midpoint(self, column: Column, low: float, high: float, threshold: float) -> str:
         low_, high_, cut = (column.show(value) for value in (low, high, threshold))

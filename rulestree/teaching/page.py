@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator
 
 from ..core.arrays import Array
+from ..core.measures import IMPURITIES
 from ..core.messages import amount, counted
 from ..data.conditions import name_of
 from ..formats.document import Block, Document, Grid, Heading, Math, Paragraph
@@ -17,13 +18,15 @@ from .notation import HEADINGS
 MOST_THRESHOLDS = 20  # In print. Frames are whole.
 
 
-def page(layout: Layout, full: bool, blank: bool, named: bool = True) -> Document:
+def page(layout: Layout, full: bool, named: bool = True) -> Document:
     """Without `named`, a heading has already said which node this is."""
     record = layout.record
-    if blank:
-        start = f"{record.title}: fill" if named else "Fill"
-        return [Paragraph(f"{start} in the table, and say which column is chosen."), layout.blank()]
     document: Document = [_opening(layout, full, named)]
+    if not record.table.features and not layout.origin.regression:  # Only a node's counts were given.
+        others = (one for one in IMPURITIES.values() if not one.regression and one is not layout.impurity)
+        return document + [
+            Paragraph(f"{one.own.heading} = ", layout.notation.impurity(one, record.counts)) for one in others
+        ]
     if named or record.stop not in ("pure", "max_depth", "too_few", "min_cv"):
         if layout.shown:
             document.append(layout.grid())
@@ -54,7 +57,7 @@ def _opening(layout: Layout, full: bool, named: bool) -> Paragraph:
 
 def _arithmetic(layout: Layout, row: int, split: Split) -> Iterator[Block]:
     notation, impurity = layout.notation, layout.impurity.own.heading
-    if split.threshold is not None and layout.record.options.splitter != "random":
+    if split.threshold is not None and layout.record.options.splitter != "random" and row not in layout.record.given:
         yield from _thresholds(layout, row, split)
     if split.left_out:
         known = split.table.sum(axis=1)

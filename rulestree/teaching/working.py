@@ -15,26 +15,29 @@ from ..data.conditions import Condition, joined, merged, name_of
 from ..data.prepare import prepare
 from ..data.table import Table
 from ..formats.document import Document, Figure, Grid, Heading, Paragraph
-from ..formats.printable import Printable
+from ..formats.forms import Fillable
 from ..model.outcomes import Origin
 from ..model.tree import Model
 from ..trees.engine.draft import LEAF
 from ..trees.engine.finish import finish
 from ..trees.grow import grow
 from ..trees.learner import leaves_for, search
-from ..trees.pruning import CONFIDENCE, MARGIN
+from ..trees.pruning import MARGIN
+from .blank import form, question_of
+from .cutting import titles_of
 from .gain_table import GainTable
 from .grid import Layout
 from .node import NodeRecord
 from .page import page
+from .upper_limits import explained, limits_grid, pessimistic_figures
+from .worked import Worked
 
-MOST_NODES, MOST_DECISIONS = 200, 100  # In print. Frames are whole.
+MOST_NODES, MOST_DECISIONS, MOST_LIMITS = 200, 100, 60  # In print. Frames are whole.
 BASES = {
     "training": "C4.5 first collapses any subtree that gets no more training rows right than a leaf would.",
     "pessimistic": (
-        "From the bottom up, errors on new rows are estimated for each leaf as the upper limit, "
-        f"at confidence {CONFIDENCE}, "
-        f"of its training errors. The simpler tree is taken unless it is worse by more than {MARGIN}."
+        "From the bottom up, each leaf's errors on new rows are estimated as N × U(E, N). "
+        f"The simpler tree is taken unless it is worse by more than {MARGIN}."
     ),
     "priced": (
         "From the bottom up, each leaf costs its squared error plus a price: ln(rows × columns) times the variance "
@@ -59,7 +62,7 @@ def asked_for(origin: Origin, given: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in asked.items() if value is not None}
 
 
-class Working(Printable):
+class Working(Fillable):
     """A whole tree's working, from `Tree.working`. Iterating over it gives each node's `GainTable`.
 
     `to_text`, `to_markdown`, `to_html` and `to_latex` take `full`, `decimals` and `blank` too.
@@ -94,8 +97,9 @@ class Working(Printable):
         if _shape(final) != _shape(model):
             raise ValueError(
                 "This table does not give this tree: pass the one that it was learned from, "
-                "with its counts= or weights= if it had any"
+                "with its counts= or weights= if it had any. A tree from prune() loses its working when it is saved"
             )
+        self._errors = sum(outcome.error for outcome in final.outcomes)
         kept = set(tree.split[survivors].tolist())
         self._kept = [node in kept for node in self._drafted]  # Whether each grown node's split is in the final tree...
         self._leads_on = list(self._kept)  # ...or one below it is.
@@ -192,13 +196,13 @@ class Working(Printable):
     def _write(self, full: bool, decimals: int, blank: bool) -> Document:
         document: Document = [Paragraph(self._origin.headline())]
         records = self._records()
+        if blank:
+            document += question_of(self._root)
         for number, (index, record) in enumerate(islice(records, MOST_NODES), start=1):
             was_split = bool(self._grown.nodes[index].conditions)
             if was_split or not blank or not index:
-                document += [
-                    Heading(f"Node {number}: {record.title}", 3),
-                    *page(Layout(record, decimals), full, blank, named=False),
-                ]
+                document.append(Heading(f"Node {number}: {record.title}", 3))
+                document += form(record, str(number)) if blank else page(Layout(record, decimals), full, named=False)
             if was_split and not self._kept[index] and not blank:
                 fate = "put a split from below in this one's place" if self._leads_on[index] else "took this split away"
                 document.append(Paragraph(f"Pruning later {fate}."))
@@ -210,6 +214,29 @@ class Working(Printable):
                 )
             )
         return document if blank else document + self._pruning(decimals)
+
+    @property
+    def _figures(self) -> list[Worked]:
+        options, grown = self._root.options, self._grown
+        figures = [Worked("errors", "All rows", self._errors, "the training rows that the leaves get wrong")]
+        if not options.prune or self._origin.regression:
+            return figures
+        if options.preset.pruning not in ("pessimistic", "raising") or len(grown.nodes) > MOST_NODES:
+            raise ValueError(f"Pruning figures are checked for C4.5's pruning of up to {MOST_NODES} nodes")
+        return [*figures, *pessimistic_figures(grown, titles_of(grown), options.pruning_confidence)]
+
+    def _upper_limits(self, decimals: int) -> Document:
+        """For a tree that is small enough to prune by hand."""
+        confidence, grown = self._root.options.pruning_confidence, self._grown
+        document: Document = [Paragraph(explained(confidence))]
+        if len(grown.nodes) <= MOST_LIMITS and self._root.table.importance is None:
+            titles, order = titles_of(grown), [index for index, _, _ in grown.walk(self._max_depth)]
+            leaves = [
+                (titles[i], grown.outcomes[i].size - max(grown.outcomes[i].counts), grown.outcomes[i].size)
+                for i in order
+            ]
+            document.append(limits_grid(leaves, confidence, decimals))
+        return document
 
     def _pruning(self, decimals: int) -> Document:
         frame = self.pruning()
@@ -243,6 +270,8 @@ class Working(Printable):
                 *estimates.values(),
                 "Decision",
             ]
+            if basis == "pessimistic":
+                document += self._upper_limits(decimals)
             document += [Paragraph(text), Grid(header, rows, prose=0)]
             document += (
                 [Paragraph(f"... and {counted(len(made) - len(shown), 'deeper decision')}; pruning() has them all.")]

@@ -22,6 +22,7 @@ from .grow import grow
 from .pruning import Decisions, prune
 from .variations import diagonal, randomised
 from .variations import linear_leaves as linear
+from .variations.given import at_given_thresholds, with_given_root
 
 
 class Splitter(NamedTuple):
@@ -53,7 +54,8 @@ def leaves_for(table: Table, options: Options) -> Leaves:
 
 
 def search(batch: Batch) -> Choice:
-    return leaves_for(batch.table, batch.options).choose(batch, SPLITTERS[batch.options.splitter].propose(batch))
+    found = at_given_thresholds(batch, SPLITTERS[batch.options.splitter].propose(batch))
+    return with_given_root(batch, leaves_for(batch.table, batch.options).choose(batch, found))
 
 
 def fit(table: Table, options: Options) -> Model:

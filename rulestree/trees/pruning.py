@@ -12,11 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.arrays import Array, compact, placed
+from ..core.options import CONFIDENCE
 from ..model.counting import Positions, real_rows, summarise
 from ..splits.candidates import SLACK
 from .engine.draft import LEAF, Draft
 
-CONFIDENCE = 0.25  # C4.5's default.
 MARGIN = 0.1  # C4.5 takes the simpler tree unless it is worse by more than this many errors.
 
 
@@ -78,9 +78,9 @@ def leaf_price(tree: Draft) -> float:
     return price
 
 
-def pessimistic_errors(rows: Array, errors: Array, confidence: float = CONFIDENCE) -> Array:
+def pessimistic_errors(rows: Array, errors: Array, confidence: float = CONFIDENCE, z: float | None = None) -> Array:
     """C4.5's estimate of a leaf's errors on new rows: the upper limit of a confidence interval."""
-    n, e, z = np.maximum(rows, 1e-12), np.maximum(errors, 1), NormalDist().inv_cdf(1 - confidence)
+    n, e, z = np.maximum(rows, 1e-12), np.maximum(errors, 1), z or NormalDist().inv_cdf(1 - confidence)
     f = np.minimum((e + 0.5) / n, 1)
     upper = n * (f + z**2 / (2 * n) + z * np.sqrt(f * (1 - f) / n + z**2 / (4 * n**2))) / (1 + z**2 / n)
     upper = np.where(e + 0.5 >= n, np.maximum(n, e), upper)
@@ -90,9 +90,13 @@ def pessimistic_errors(rows: Array, errors: Array, confidence: float = CONFIDENC
 
 def _estimate(tree: Draft, summaries: Array) -> Array:
     size, evidence = tree.table.loss.sizes(summaries), tree.table.evidence
-    return np.where(
-        size > 0, pessimistic_errors(size * evidence, tree.table.loss.errors(summaries) * evidence) / evidence, 0
-    )
+    errors, confidence = tree.table.loss.errors(summaries), tree.options.pruning_confidence
+    return np.where(size > 0, pessimistic_errors(size * evidence, errors * evidence, confidence) / evidence, 0)
+
+
+def _may_go(tree: Draft, nodes: Array) -> Array:
+    """A root that was given stays."""
+    return np.asarray((nodes > 0) | (tree.options.root is None))
 
 
 def _fold_up(tree: Draft, basis: str, as_leaf: Array, margin: float) -> list[Decisions]:
@@ -101,7 +105,7 @@ def _fold_up(tree: Draft, basis: str, as_leaf: Array, margin: float) -> list[Dec
     for children, parents in reversed(tree.steps):
         nodes, place = compact(parents, tree.size)
         as_subtree = np.bincount(place, cost[children])
-        cut = as_leaf[nodes] <= as_subtree * (1 + 1e-9) + margin
+        cut = (as_leaf[nodes] <= as_subtree * (1 + 1e-9) + margin) & _may_go(tree, nodes)
         tree.split[nodes[cut]] = LEAF
         cost[nodes] = np.where(cut, as_leaf[nodes], as_subtree)
         untried = np.full(len(nodes), np.inf)
@@ -131,8 +135,8 @@ def _sweep(tree: Draft, positions: Positions, decisions: list[Decisions], afresh
         as_leaf = tree.estimate[nodes]
         as_subtree = np.bincount(place, tree.estimate[children])
         as_branch = _try_raising(tree, positions, source, went_to, nodes, heaviest)
-        cut = as_leaf <= np.minimum(as_subtree, as_branch) + MARGIN + 1e-6
-        raised = ~cut & (as_branch <= as_subtree + MARGIN + 1e-6)
+        cut = (as_leaf <= np.minimum(as_subtree, as_branch) + MARGIN + 1e-6) & _may_go(tree, nodes)
+        raised = ~cut & (as_branch <= as_subtree + MARGIN + 1e-6) & _may_go(tree, nodes)
         after = np.where(cut, LEAF, np.where(raised, tree.split[heaviest], tree.split[nodes]))
         decisions.append(
             Decisions("pessimistic", tree.split[nodes], tree.summaries[nodes], as_leaf, as_subtree, as_branch, after)

@@ -136,7 +136,9 @@ def test_a_students_own_table(weather):
 
 def test_trees(weather):
     def with_rainy(subtree):
-        return only(check(weather, "Play", tree={"Outlook": {**WEATHER_TREE["Outlook"], "Rainy": subtree}}))
+        return (
+            check(weather, "Play", tree={"Outlook": {**WEATHER_TREE["Outlook"], "Rainy": subtree}}).to_frame().iloc[0]
+        )
 
     assert only(check(weather, "Play", tree=WEATHER_TREE))["verdict"] == "right"
     assert with_rainy({"Humidity": {"High": "no", "Normal": "yes"}})["verdict"] == "right"
@@ -160,10 +162,18 @@ def test_a_learned_tree_is_judged_by_its_own_options(options):
         ({}, "nothing to check"),
         ({"gain": 0.2}, "dict by column"),
         ({"gain": {"Outlok": 0.2}}, "did you mean 'Outlook'"),
-        ({"entropy": "high"}, "not a number"),
         ({"table": pd.DataFrame({"a": [1]})}, "no figures"),
     ],
 )
 def test_wrong_calls(figures, message):
     with pytest.raises((ValueError, TypeError), match=message):
         check(load_dataset("weather"), "Play", **figures)
+
+
+def test_a_tree_is_judged_at_every_node(weather):
+    mine = {"Outlook": {"Overcast": "no", "Rainy": "no", "Sunny": {"Windy": {"f": "yes", "t": "no"}}}}
+    verdicts = check(weather, "Play", tree=mine)
+    assert verdicts.to_frame()["node"].tolist()[:2] == ["Outlook = Overcast", "Outlook = Rainy"]
+    assert verdicts.marks == (4, 6)
+    below_a_wrong_root = check(weather, "Play", tree={"Humidity": {"High": "no", "Normal": "yes"}}, max_depth=1)
+    assert below_a_wrong_root.marks == (2, 3)

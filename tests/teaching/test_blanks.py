@@ -1,7 +1,14 @@
+from itertools import pairwise
+
 import pandas as pd
 import pytest
 
-from rulestree import check, gain_table, learn
+from rulestree import check, gain_table, learn, read_table
+from rulestree.cli.console import main
+from rulestree.formats import forms, latex, markup
+from rulestree.formats.document import Grid, Heading, Paragraph, to_text
+from rulestree.formats.forms import Field
+from rulestree.textbook import entropy, information_gain
 
 
 @pytest.mark.parametrize("criterion", ["gain", "gain_ratio", "gini", "chi_square", "sd", "variance"])
@@ -27,3 +34,68 @@ def test_a_whole_blank_working_is_read_back(weather):
     assert check(weather, "Play", table=sheet).to_frame()[["verdict", "cause"]].values.tolist() == [
         ["wrong", "root_entropy"]
     ]
+
+
+def right_figure(df, node, column, branch, heading):
+    """Worked out with pandas and the book's formulas."""
+    rows = df if node == "All rows" else df[df["Outlook"] == node.split(" = ")[1]]
+
+    def counts(part):
+        return [int((part["Play"] == label).sum()) for label in ("yes", "no")]
+
+    groups, cut = {"": rows}, None
+    if column == "Temp":
+        values = sorted(rows["Temp"])
+        sides = {(a + b) / 2: [rows[rows["Temp"] <= a], rows[rows["Temp"] > a]] for a, b in pairwise(values)}
+        cut = max(sides, key=lambda cut: round(information_gain(list(map(counts, sides[cut]))), 9))
+        groups, branch = dict(zip("<>", sides[cut])), branch[0]
+    elif column != "(all rows)":
+        groups = dict(list(rows.groupby(column)))
+    gain, here = information_gain([counts(part) for part in groups.values()]), counts(groups[branch])
+    figures = {"Entropy": entropy(here), "Gain": gain, "Remainder": entropy(counts(rows)) - gain}
+    texts = {"yes": here[0], "no": here[1], "Weight": f"{sum(here)}/{len(rows)}", "Threshold": cut}
+    return f"{figures[heading]:.3f}" if heading in figures else str(texts[heading])
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_the_whole_trees_workbook_comes_back_right(weather, tmp_path, sparse, capsys):
+    openpyxl = pytest.importorskip("openpyxl")
+    path = str(tmp_path / "ex.xlsx")
+    assert main(["gains", "weather", "--all", "--blank", "-o", path]) == 0
+    book = openpyxl.load_workbook(path)
+    header, *rows = book.active.iter_rows()
+    for node, column, branch, *cells in rows[-1:] if sparse else rows:
+        for heading, cell in zip(header[3:], cells):
+            assert cell.number_format == "@"
+            if column.value != "(all rows)" or heading.value in ("yes", "no", "Entropy"):
+                cell.value = right_figure(weather, node.value, column.value, branch.value or "", heading.value)
+    book.save(path)
+    assert main(["check", "weather", path]) == 0
+    verdicts = check(weather, "Play", table=read_table(path))
+    assert verdicts.ok and (verdicts.marks[0] == 6 if sparse else verdicts.score == 1)
+
+
+@pytest.mark.parametrize("suffix", [".md", ".txt", ".html", ".tex"])
+def test_every_printed_blank_comes_back_right(weather, tmp_path, suffix):
+    document, node, column = learn(weather, "Play").working(blank=True)._document(), None, None
+    for place, block in enumerate(document):
+        node = block.text.partition(": ")[2] if isinstance(block, Heading) else node
+        if isinstance(block, Paragraph) and block.parts[0] == "Chosen column: ":
+            document[place] = Paragraph(
+                block.parts[0], {"All rows": "outlook", "Outlook = Rainy": "Temp"}.get(node, "Windy")
+            )
+        for row in block.rows if isinstance(block, Grid) and block.ruled else ():
+            column = row[0] or column
+            row[2:] = [
+                right_figure(weather, node, column, row[1], heading) if isinstance(cell, Field) else cell
+                for heading, cell in zip(block.header[2:], row[2:])
+            ]
+    writers = {".md": markup.to_markdown, ".txt": to_text, ".html": forms.to_html, ".tex": latex.to_latex}
+    (tmp_path / f"sheet{suffix}").write_text(writers[suffix](document), encoding="utf-8")
+    verdicts = check(weather, "Play", table=tmp_path / f"sheet{suffix}")
+    assert set(verdicts.to_frame()["verdict"]) == {"right"} and verdicts.marks == (49 + 35 + 35, 49 + 35 + 35)
+
+
+def test_a_printed_blank_has_the_data_and_hides_the_threshold(weather):
+    page = gain_table(weather, "Play", blank=True).to_html()
+    assert "45.5" in page and "39.1" not in page and page.count("<input") == 49

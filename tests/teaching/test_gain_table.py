@@ -77,4 +77,5 @@ def test_it_says_where_learn_would_differ(penguins):
 
 def test_a_wrong_path_is_named(weather):
     with pytest.raises(KeyError, match="did you mean 'Rainy'"):
-        gain_table(weather, "Play", {"Outlook": "rainy"})
+        gain_table(weather, "Play", {"Outlook": "Rainny"})
+    assert gain_table(weather, "Play", {"outlook": "rainy"}).best == "Temp"

@@ -13,6 +13,7 @@ from ...data.table import FEW_VALUES, Table
 from ...model.counting import Positions, summarise
 from ...splits.candidates import HIGH, branches
 from ...splits.choose import Choice
+from ..stated import given_thresholds
 
 LEAF = -1
 MAX_SHARED_OUT = 5_000_000  # Fractions of rows at one depth, beyond 20 for each row of the table.
@@ -79,8 +80,12 @@ class Draft:
         """The thresholds of those of these splits that have one."""
         splits = splits[~self.by_value[splits] & (self.low[splits] > 0)]
         found: dict[int, Number] = {}
+        given = given_thresholds(self.table, self.options)
         for column in set(self.column[splits].tolist()):
             own = splits[self.column[splits] == column]
+            if column in given:
+                found.update(dict.fromkeys(own.tolist(), given[column]))
+                continue
             pairs = (self.table.numbers(column, codes[own]) for codes in (self.low, self.high))
             found.update(zip(own.tolist(), map(self.table.columns[column].threshold, *pairs)))
         return found

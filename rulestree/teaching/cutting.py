@@ -1,0 +1,162 @@
+"""`tree.prune`: cutting back a finished tree, and the working of each decision.
+
+Reduced error: Quinlan, Simplifying decision trees (1987). Cost-complexity: Breiman and others, Classification and
+Regression Trees (1984), chapter 3.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ..core.arrays import Array
+from ..core.messages import amount, counted
+from ..data.conditions import Condition, joined, name_of
+from ..formats.document import Document, Figure, Grid, Paragraph
+from ..formats.printable import Printable
+from ..model.tree import Model
+from .worked import Worked
+
+MOST_DECISIONS = 100  # In print. The frame is whole.
+
+
+def titles_of(model: Model) -> list[str]:
+    """Each node's path."""
+    paths: list[tuple[Condition, ...]] = [()]
+    for index, node in enumerate(model.nodes):
+        paths += [
+            (*paths[index], test._replace(missing=test.missing and not test.as_heaviest)) for test in node.conditions
+        ]
+    return [joined(path) or "All rows" for path in paths]
+
+
+def _errors(counts: Model) -> tuple[Array, Array]:
+    """Of each node as a leaf; and of the rows that stop there as it is."""
+    origin, outcomes = counts.origin, counts.outcomes
+    answers = np.array([origin.number(outcome.value) for outcome in outcomes])
+    as_leaf = origin.loss.errors(np.array([outcome.summary for outcome in outcomes]), answers)
+    stopping = np.array([outcome.error for outcome in outcomes])
+    return np.where([bool(node.conditions) for node in counts.nodes], as_leaf, stopping), stopping
+
+
+def with_majorities(model: Model, counts: Model) -> Model:
+    """A hand-written tree states no answers above its leaves: there, take the best for the rows counted."""
+    target, outcomes = counts.origin.target, list(model.outcomes)
+    best = counts.origin.loss.answers(np.array([outcome.summary for outcome in counts.outcomes])).tolist()
+    for index, node in enumerate(counts.nodes):
+        answer = best[index] if target.ordered else target.values[best[index]]
+        if node.conditions and node.outcome.size and (target.ordered or answer in model.origin.target.codes):
+            outcomes[index] = outcomes[index]._replace(value=answer)
+    return model.having(model.origin, outcomes)
+
+
+class Pruning(Printable):
+    """The working of `Tree.prune`: each split as a leaf and as a subtree, from the bottom up.
+
+    Examples
+    --------
+    >>> from rulestree import learn, load_dataset
+    >>> learn(load_dataset("weather"), "Play").prune(alpha=0.1).working().pruning()["decision"].tolist()
+    ['keep', 'keep', 'leaf']
+    """
+
+    def __init__(self, model: Model, counts: Model, alpha: float | None) -> None:
+        """`counts` is the model, counted on the rows that judge it. With no `alpha`, those are validation rows."""
+        self._counts, self._alpha, self._titles = counts, alpha, titles_of(model)
+        self._errors, stopping = _errors(counts)
+        rows = 1 if alpha is None else counts.origin.whole.size
+        self._as_leaf = self._errors / rows + (alpha or 0)
+        pruned, self._as_subtree = model.pruned(self._as_leaf, stopping / rows)
+        self._below, self._leaves = (
+            self._errors.copy(),
+            np.ones(len(model.nodes)),
+        )  # Of each subtree, pruned below its top.
+        for index, node in reversed(list(enumerate(model.nodes))):
+            if node.conditions:
+                self._below[index] = stopping[index] + sum(
+                    self._below[i] if self._kept(i) else self._errors[i] for i in node.children
+                )
+                self._leaves[index] = sum(self._leaves[i] if self._kept(i) else 1 for i in node.children)
+        how = "pruned by reduced error" if alpha is None else f"pruned by cost-complexity at alpha={alpha}"
+        learner = f"{model.origin.learner}, {how}" if model.origin.learner else ""
+        self._pruned = Model(replace(model.origin, learner=learner), pruned.nodes)
+
+    def _kept(self, index: int) -> bool:
+        return bool(self._as_leaf[index] > self._as_subtree[index] * (1 + 1e-9))
+
+    def pruning(self) -> pd.DataFrame:
+        """A row for each split, deepest first. `critical_alpha` is the alpha from which a leaf costs no more."""
+        lines = []
+        for index, node in reversed(list(enumerate(self._counts.nodes))):
+            if node.conditions:
+                line = {
+                    "node": self._titles[index],
+                    "split": name_of(node.conditions[0].column),
+                    "rows": node.outcome.size,
+                }
+                if self._alpha is not None:
+                    saved = (self._errors[index] - self._below[index]) / self._counts.origin.whole.size
+                    line |= {
+                        "leaf_errors": self._errors[index],
+                        "subtree_errors": self._below[index],
+                        "leaves": self._leaves[index],
+                    }
+                    line["critical_alpha"] = saved / max(1, self._leaves[index] - 1)
+                line |= {"as_leaf": self._as_leaf[index], "as_subtree": self._as_subtree[index]}
+                lines.append(line | {"decision": "keep" if self._kept(index) else "leaf"})
+        return pd.DataFrame(
+            lines, columns=list(lines[0]) if lines else ["node", "split", "rows", "as_leaf", "as_subtree", "decision"]
+        )
+
+    to_frame = pruning
+
+    @property
+    def _figures(self) -> list[Worked]:
+        return [figure for line in self.pruning().to_dict("records") for figure in self._worked(line)]  # type: ignore[arg-type]
+
+    def _worked(self, line: dict[str, float]) -> Iterator[Worked]:
+        node, whole = line["node"], amount(self._counts.origin.whole.size)
+        if self._alpha is None:
+            for measure, name in (("as_leaf", "a leaf"), ("as_subtree", "the subtree")):
+                yield Worked(
+                    measure,
+                    node,
+                    line[measure],
+                    f"the errors of {name} on the {counted(line['rows'], 'validation row')} there",
+                )
+            return
+        leaf, subtree, leaves = (amount(line[name]) for name in ("leaf_errors", "subtree_errors", "leaves"))
+        yield Worked("as_leaf", node, line["as_leaf"], f"{leaf}/{whole} + {self._alpha}")
+        yield Worked("as_subtree", node, line["as_subtree"], f"{subtree}/{whole} + {leaves} × {self._alpha}")
+        yield Worked(
+            "critical_alpha", node, line["critical_alpha"], f"({leaf}/{whole} - {subtree}/{whole}) / ({leaves} - 1)"
+        )
+
+    def _document(self, decimals: int = 3) -> Document:
+        frame, origin = self.pruning(), self._pruned.origin
+        errors, whole = "squared error" if origin.regression else "errors", self._counts.origin.whole.size
+        how = f"its {errors} on the {counted(whole, 'validation row')} are"
+        if self._alpha is not None:
+            how = f"its cost, which is {errors} / {amount(whole)} + {self._alpha} × leaves, is"
+        rows = [
+            [
+                cell
+                if isinstance(cell, str)
+                else Figure.fixed(cell, decimals)
+                if self._alpha is not None and name.startswith(("as_", "critical"))
+                else Figure.amount(cell)
+                for name, cell in zip(frame.columns, line)
+            ]
+            for line in frame.tail(MOST_DECISIONS).itertuples(index=False)
+        ]
+        header = [name.replace("_", " ").replace("as ", "as a ").capitalize() for name in frame.columns]
+        notes = [f"The pruned tree has {self._pruned.leaves_below[0]} of the {self._counts.leaves_below[0]} leaves."]
+        if len(frame) > MOST_DECISIONS:
+            notes.append(
+                f"{counted(len(frame) - MOST_DECISIONS, 'deeper decision')} came first; pruning() has them all."
+            )
+        opening = f"From the bottom up, a split becomes a leaf if {how} then no higher."
+        return [Paragraph(origin.headline()), Paragraph(opening), Grid(header, rows), *map(Paragraph, notes)]

@@ -1,0 +1,45 @@
+"""Names and values as students type them: in any letter case, and with T, yes or 1 for True."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from ..data.columns import Column, loosely
+from ..data.conditions import Condition, quoted
+from ..model.nested import condition_for, is_missing
+
+TRUTHS = {
+    **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "+", "positive", "pos"), True),
+    **dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "-", "negative", "neg"), False),
+}
+
+
+def truth(value: Any) -> bool | None:
+    return TRUTHS.get(loosely(value))
+
+
+def name_meant(written: Any, names: Iterable[Any]) -> Any:
+    """The one name that is spelled like this, give or take letter case and spaces. If there is none, `written`."""
+    names = list(names)
+    for spelling in (str, loosely):
+        alike = [name for name in names if spelling(written) in (spelling(name), spelling(quoted(name)))]
+        if len(alike) == 1:
+            return alike[0]
+    return written
+
+
+def value_meant(written: Any, values: Iterable[Any]) -> Any:
+    """As `name_meant`; and among values that all say true or false, any word for either."""
+    values = list(values)
+    meant, truths = name_meant(written, values), [truth(value) for value in values]
+    if meant not in values and None not in truths and truths.count(truth(written)) == 1:
+        return values[truths.index(truth(written))]
+    return meant
+
+
+def condition_meant(column: Column, key: Any) -> Condition:
+    """The condition for a branch's key, as in the nested dict or as typed."""
+    if is_missing(key):
+        return condition_for(column, key)
+    return condition_for(column, value_meant(key, [0, 1] if column.ordered else column.values))

@@ -1,0 +1,223 @@
+"""Answers in the forms, layouts and conventions that students use."""
+
+import math
+import re
+
+import pandas as pd
+import pytest
+
+from rulestree import check, gain_table, learn, load_dataset
+from rulestree.textbook import entropy, gini
+
+
+@pytest.fixture
+def tennis():
+    return load_dataset("play_tennis").iloc[:, 1:].set_axis(["Outlook", "Temp", "Humidity", "Wind", "Play"], axis=1)
+
+
+def column(verdicts, name):
+    return verdicts.to_frame()[name].tolist()
+
+
+@pytest.mark.parametrize(
+    "typed", ["0.94 bits", "≈0.94", "~ .940", "94.0%", "0.410 + 0.530 = 0.940", "H(S) ≈ 0,94", "9.4e-1"]
+)
+def test_figures(typed):
+    assert column(check(counts=[9, 5], entropy=typed), "verdict") == ["right"]
+
+
+def test_a_cell_that_cannot_be_read_does_not_stop_the_rest(tennis):
+    table = pd.DataFrame({"Attribute": ["Outlook", "Wind", "Colour", "Temp"], "Gain": ["0.247", "lots", "0.1", "1/0"]})
+    verdicts = check(tennis, "Play", table=table, best="outlook")
+    assert sorted(column(verdicts, "verdict")) == ["right"] * 2 + ["unreadable"] * 3 and not verdicts.ok
+
+
+@pytest.mark.parametrize(
+    ("header", "rows", "figures"),
+    [
+        (["Attribute", "Gain(S,A)"], [["Outlook", 0.247], ["Wind", 0.048]], 2),
+        (
+            ["Attribute", "Info(D)", "Info_A(D)", "Gain(A)", "SplitInfo_A(D)", "GainRatio(A)"],
+            [["Outlook", 0.94, 0.694, 0.247, 1.577, 0.156]],
+            5,
+        ),
+        (["Attribute", "H(S|A)", "IG", "ΔGini", "Gini_A(D)"], [["Outlook", 0.694, 0.247, 0.116, 0.343]], 4),
+        (["Outlook", "p", "n", "I(p,n)"], [["Sunny", 2, 3, 0.971], ["Overcast", 4, 0, 0], ["Rain", 3, 2, 0.971]], 9),
+        (
+            ["Attribute", "Value", "pi", "ni", "I(pi,ni)", "E(A)"],
+            [["Wind", "Weak", 6, 2, 0.811, 0.892], [None, "Strong", 3, 3, 1, None]],
+            7,
+        ),
+        (
+            ["Wind", "Yes", "No", "Entropy"],
+            [["weak", 6, 2, 0.811], ["strong", 3, 3, 1], ["Total", 9, 5, 0.94], ["Gain", None, None, 0.048]],
+            10,
+        ),
+        (
+            ["Wind", "#Yes", "n", "Gini"],
+            [
+                ["Weak", 6, 8, 0.375],
+                ["Strong", 3, 6, 0.5],
+                ["Humidity", "#Yes", "n", "Gini"],
+                ["High", 3, 7, 0.49],
+                ["Normal", 6, 7, 0.245],
+            ],
+            12,
+        ),
+        (
+            ["Wind", "|Sv|/|S|", "Entropy(Sv)", "Weighted entropy"],
+            [["Weak", "8/14", 0.811, 0.464], ["Strong", "6/14", 1, 0.429]],
+            6,
+        ),
+        (["Wind", "Weight × Entropy", "Remainder"], [["Weak", 0.464, 0.892], ["Strong", 0.429, 0.892]], 4),
+        (["Attribute", "Gini", "Gain"], [["Outlook", 0.343, 0.116], ["Wind", 0.429, 0.031]], 4),
+    ],
+)
+def test_layouts(tennis, header, rows, figures):
+    assert column(check(tennis, "Play", table=pd.DataFrame(rows, columns=header)), "verdict") == ["right"] * figures
+
+
+def test_the_counts_say_which_class_p_is(tennis):
+    renamed = tennis.replace({"Play": {"Yes": "out", "No": "in"}})
+    table = pd.DataFrame([["Weak", 6, 2], ["Strong", 3, 3]], columns=["Wind", "p", "n"])
+    assert check(renamed, "Play", table=table).marks == (4, 4)
+
+
+@pytest.mark.parametrize("header", [["Threshold", "Gain"], ["x", "Gain"], ["Column", "Gain"]])
+def test_a_row_for_each_threshold(header):
+    df = pd.DataFrame({"x": [1, 2, 3, 4], "y": list("aabb")})
+    cuts = [f"x <= {cut}" if header[0] == "Column" else cut for cut in (1.5, 2.5, 3.5)]
+    table = pd.DataFrame(zip(cuts, [0.311, 1, 0.9]), columns=header)
+    assert column(check(df, "y", table=table), "verdict") == ["right", "right", "wrong"]
+
+
+def test_branches_of_flags():
+    df = pd.DataFrame({"bit": [0, 0, 1, 1, 1], "flag": [True, True, True, False, False], "y": list("aabba")})
+    figures = {"bit": {1: 0.918, "0": 0}, "flag": {"T": 0.918, "f": 1}}
+    verdicts = check(
+        df, "y", branch_entropy=figures, branch_gini={"flag": {"yes": 0.444}}, weighted_term={"bit": {1: 0.551}}
+    )
+    assert column(verdicts, "verdict") == ["right"] * 6
+
+
+def test_gain_is_the_criterions(tennis):
+    assert check(tennis, "Play", criterion="gini", gain={"Outlook": 0.116}, remainder={"Outlook": 0.343}).ok
+    assert not check(tennis, "Play", criterion="gini", gain={"Outlook": 0.247}).ok
+    assert check(tennis, "Play", gain={"Outlook": 0.247}, gini={"Outlook": 0.343}).ok
+
+
+def test_follow_through_from_counts_to_the_choice(tennis):
+    weak, weight = entropy([5, 3]), 9 / 14
+    remainder = weight * weak + 6 / 14
+    rows = [["Wind", "Weak", 5, 3, "9/14", f"{weak:.3f}", f"{remainder:.3f}", f"{0.940 - remainder:.3f}"]]
+    table = pd.DataFrame(rows, columns=["Column", "Branch", "Yes", "No", "Weight", "Entropy", "Remainder", "Gain"])
+    verdicts = check(tennis, "Play", table=table)
+    assert column(verdicts, "cause") == ["miscount", "miscount", "miscount", "carried", "carried", "carried"]
+    assert verdicts.score == 0.5
+
+
+def test_one_answer_has_one_convention(tennis):
+    mixed = check(tennis, "Play", gini={"Outlook": 0.343, "Humidity": 0.633, "Wind": 0.031})
+    assert column(mixed, "cause") == [None, "mixed_conventions", "mixed_conventions"]
+    squares = check(tennis, "Play", gini={"Outlook": 0.657, "Humidity": 0.633})
+    assert squares.ok and column(squares, "message")[0].startswith("Weighted Gini(Outlook) is 0.343")
+
+
+COUNTS = [[7, 2, 1], [1, 5, 3], [0, 0, 4]]
+NODE, SIZES = [8, 7, 8], [10, 9, 4]
+
+
+def terms(counts, total):
+    return [-count / total * math.log2(count / total) for count in counts if count]
+
+
+def gain_from(entropies):
+    return entropy(NODE) - sum(size / 23 * one for size, one in zip(SIZES, entropies))
+
+
+@pytest.mark.parametrize(
+    ("cause", "figure", "value"),
+    [
+        ("wrong_total", "branch", sum(terms(COUNTS[0], 23))),
+        ("wrong_total", "gain", gain_from([sum(terms(one, 23)) for one in COUNTS])),
+        ("share_as_entropy", "branch", 0.7),
+        ("other_base", "branch", entropy(COUNTS[0], 3)),
+        ("other_base", "entropy", entropy(NODE, 3)),
+        ("pure_as_one", "gain", gain_from([entropy(COUNTS[0]), entropy(COUNTS[1]), 1])),
+        ("dropped_term", "branch", sum(terms(COUNTS[0], 10)[:2])),
+        ("dropped_term", "remainder", 10 / 23 * entropy(COUNTS[0])),
+        ("unweighted_sum", "remainder", sum(map(entropy, COUNTS))),
+        ("miscount", "entropy", entropy([12, 7, 4])),
+        ("sum_of_squares", "gini", 1 - gini(NODE)),
+    ],
+)
+def test_slips(cause, figure, value):
+    text = f"{value:.4f}"
+    given = {
+        "branch": {"branch_entropy": {"A": {1: text}}},
+        "gain": {"gain": {"A": text}},
+        "remainder": {"remainder": {"A": text}},
+    }
+    assert column(check(counts={"A": COUNTS}, **given.get(figure, {figure: text})), "cause") == [cause]
+
+
+def test_impossible_figures_and_no_false_blame():
+    assert "at most log2(3) = 1.585" in str(check(counts=NODE, entropy=1.9))
+    assert "impossible: a gain is never negative" in str(check(counts=COUNTS, gain={"Split": -0.2}))
+    assert column(check(counts=[10, 10], gini="0.050"), "cause") == ["unknown"]
+
+
+def test_supplied_logarithms_and_a_tolerance():
+    assert not check(counts=[3, 2], entropy=0.94).ok
+    assert check(counts=[3, 2], entropy=0.94, logs={3: 1.6, 5: 2.3}).ok  # 0.6 × 0.7 + 0.4 × 1.3
+    assert check(counts=[3, 2], entropy=0.94, tolerance=0.05).ok
+    assert not check(counts=[3, 2], entropy=0.97, tolerance=0.0005).ok
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Outlook\n  Overcast -> Yes\n  Rain\n    Wind?\n      Strong: No\n      Weak: Yes\n"
+        "  Sunny -> Humidity\n    High => No\n    Normal => Yes",
+        "outlook = sunny\n|   humidity = high: no (3.0)\n|   humidity = normal: yes (2.0)\n"
+        "outlook = overcast: yes (4.0)\n"
+        "outlook = rain\n|   wind = strong: no (2.0)\n|   wind = weak: yes (3.0)",
+        "- Outlook = Overcast\n\t- Yes\n- Outlook = Rain\n\t- Wind = Weak → Play = Yes\n\t- Wind = Strong → Play = No\n"
+        "- Outlook = Sunny\n\t- Humidity = High → No\n\t- Humidity = Normal → Yes",
+    ],
+)
+def test_a_tree_as_text(tennis, text):
+    assert check(tennis, "Play", tree=text).marks == (8, 8)
+    assert check(tennis, "Play", tree=re.sub("(?i)(weak.*)yes", r"\1no", text)).marks == (7, 8)
+
+
+@pytest.mark.filterwarnings("ignore:Set aside")
+@pytest.mark.parametrize("name", ["weather", "restaurant", "watermelon", "loan_default", "fish", "vegetation"])
+def test_our_own_outline_and_rules_are_right(name):
+    df = load_dataset(name)
+    target = df.attrs["target"]
+    tree = learn(df, target)
+    assert check(df, target, tree=tree.to_text(), rules=tree.rules()).ok
+
+
+def test_scikit_learns_text():
+    df = pd.DataFrame({"x": [1, 2, 3, 4], "y": list("aabb")})
+    assert check(df, "y", tree="|--- x <= 2.50\n|   |--- class: a\n|--- x >  2.50\n|   |--- class: b\n").marks == (3, 3)
+
+
+def test_rules_are_judged_by_their_rows(weather):
+    text = """
+    IF Humidity = Normal AND Outlook = Rainy THEN Play = yes  # Ties with Temp.
+    IF Outlook = Sunny AND Windy = t THEN Play = yes
+    IF Windy = f THEN Play = yes
+    """
+    verdicts = check(weather, "Play", rules=text)
+    assert column(verdicts, "verdict") == ["right", "wrong", "wrong", "wrong"]
+    assert "its rows are 2 no" in str(verdicts) and "none covers" in str(verdicts)
+
+
+def test_blanks_are_counted(weather):
+    sheet = gain_table(weather, "Play", blank=True).to_frame()
+    sheet.loc[0, "Entropy"] = "0.940"
+    verdicts = check(weather, "Play", table=sheet)
+    assert verdicts.blank == 2 + 9 * 4 + 4 * 2 and verdicts.score == 1 / 47
