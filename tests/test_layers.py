@@ -7,21 +7,9 @@ import pytest
 from helpers import ROOT
 
 LAYERS = [
-    *(
-        "textbook",
-        "core",
-        "data",
-        "model",
-        "splits",
-        "trees",
-        "rules",
-        "evaluation",
-        "formats",
-        "databases",
-        "teaching",
-    ),
-    *("predicting", "learning", "ruleset", "tree", "checking", "loading", "evaluating", "reports", "files"),
-    *("sklearn", "cli", "__main__"),
+    *("textbook", "core", "data", "model", "databases", "splits", "trees", "rules", "evaluation", "formats"),
+    *("teaching", "predicting", "learning", "ruleset", "tree", "checking", "loading", "evaluating", "reports"),
+    *("files", "sklearn", "cli", "__main__"),
 ]
 
 
