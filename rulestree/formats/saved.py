@@ -96,7 +96,7 @@ class Writer:
             "costs": origin.costs,
             "positive": origin.positive,
             "smoothing": origin.smoothing,
-            "missing": origin.missing,
+            "oddities": origin.oddities,
             "columns": self.columns,
         }
         if isinstance(model, Model):
@@ -187,9 +187,9 @@ class Reader:
             costs=body["costs"] and tuple(map(tuple, body["costs"])),
             positive=body["positive"],
             smoothing=body["smoothing"],
-            missing=None
-            if body.get("missing") is None
-            else tuple((plain_name(name), share) for name, share in body["missing"]),
+            oddities=None
+            if body.get("oddities") is None
+            else tuple((plain_name(name), a, b) for name, a, b in body["oddities"]),
         )
 
     def options(self, saved: Json) -> Options:

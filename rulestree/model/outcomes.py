@@ -59,7 +59,6 @@ class Origin:
     costs: Costs | None = None
     positive: Value | None = None  # The class of interest, if one was named.
     smoothing: float = 0.0  # In rows.
-    missing: tuple[tuple[Hashable, float], ...] | None = None  # The columns with missing values, and their shares.
     # (column, the share of its cells that were missing, and that held none of its `values`), where either is above 0.
     oddities: tuple[tuple[Hashable, float, float], ...] | None = None  # None if they were not counted.
 
