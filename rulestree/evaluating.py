@@ -22,7 +22,8 @@ from .data.columns import Value
 from .data.prepare import prepare
 from .data.table import Table
 from .data.weighting import Weighting, one_row_for_each_class
-from .evaluation.rates import auc, brier, forecasts
+from .databases.tables import in_memory
+from .evaluation.rates import Gains, auc, brier, forecasts
 from .evaluation.scores import Labelled, Scores, score, usual_answer
 from .formats.document import Document, Figure, Paragraph
 from .formats.printable import Printable
@@ -61,7 +62,7 @@ def evaluate(
     (True, 0.44)
     """
     asked = given(learner.keywords) | options if isinstance(learner, partial) else options
-    df, counts, weights = one_row_for_each_class(df, target, asked.get("counts"), asked.get("weights"))
+    df, counts, weights = one_row_for_each_class(in_memory(df), target, asked.get("counts"), asked.get("weights"))
     table = prepare(df, target, asked | given({"counts": counts, "weights": weights}))
     announce(table.notices)
     settled = settle(asked, table.task, table.total)
@@ -84,6 +85,7 @@ def evaluate(
         return labelled[rows > 0], {name: each[rows > 0] for name, each in amounts.items() if each is not None}
 
     folds_done: list[Fold] = []
+    positive, gains = origin_of(table, "").of_interest, list[Gains]()
     classes = {label: number for number, label in enumerate(table.target.values)}
     for held_out in _folds(table, copies, folds, keep):
         (training, amounts), (test, test_amounts) = share(copies - held_out), share(held_out)
@@ -94,12 +96,14 @@ def evaluate(
         guessed = np.full(len(found), usual_answer(table.loss, table.y, (copies - held_out) * importance))
         scores = Scores((), *_renumbered(scores, classes), guessed, (held_out * importance)[held_out > 0])
         chances = None if table.target.ordered else forecasts(model._model, rows, found)
+        if chances and positive is not None:
+            gains.append(Gains.of(rows.target, positive, *chances))
         lengths = [len(rule.conditions) for rule in model._rules.rules]
         folds_done.append(
             Fold(scores, len(lengths), sum(lengths), *((auc(*chances), brier(*chances)) if chances else ()))
         )
     origin = origin_of(table, model._model.origin.learner)
-    return Evaluation(origin, tuple(classes), folds_done, isinstance(model, Tree))
+    return Evaluation(origin, tuple(classes), folds_done, isinstance(model, Tree), gains)
 
 
 def _for_classes_in(labels: pd.Series, asked: dict[str, Any]) -> dict[str, Any]:
@@ -168,10 +172,13 @@ class Evaluation(Printable):
         The mean number of leaves or rules, and of their tests.
     """
 
-    def __init__(self, origin: Origin, classes: tuple[Value, ...], folds: list[Fold], tree: bool) -> None:
+    def __init__(
+        self, origin: Origin, classes: tuple[Value, ...], folds: list[Fold], tree: bool, gains: list[Gains]
+    ) -> None:
         frame = pd.DataFrame([fold[1:] for fold in folds], columns=list(Fold._fields[1:]))
         scores = Scores(classes, *map(np.concatenate, zip(*(fold.scores[1:] for fold in folds))))
         self._scores, self._origin, self._tree = scores, origin, tree
+        self._gains = Gains(*map(np.concatenate, zip(*gains))) if gains else None
         self.folds, self.size, self.conditions = (
             len(folds),
             float(frame["size"].mean()),

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import codecs
 import json
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from .core.messages import not_found
-from .formats import saved
+from .formats import saved, source
+from .formats.grammar import MOST_CHARACTERS
 from .formats.writing import FilePath
 from .model.tree import Model
 from .ruleset import RuleSet
@@ -16,9 +19,28 @@ from .tree import Tree
 
 
 def load(path: FilePath) -> Tree | RuleSet:
-    """Open a file written by `save`. It is plain JSON, and reading it runs no code."""
+    """Open a file written by `save`, or a `.rules` file of text. Reading either runs no code."""
+    if source.is_source_file(path):
+        return from_rules_file(path)
     model = saved.loads(Path(path).expanduser().read_bytes(), str(path))
     return Tree(model) if isinstance(model, Model) else RuleSet(model)
+
+
+def rules_text(path: FilePath) -> str:
+    with Path(path).expanduser().open("rb") as file:
+        data = file.read(4 * MOST_CHARACTERS + 1)  # Enough to tell that it is too long.
+    try:
+        return data.decode("utf-16" if data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig")
+    except UnicodeDecodeError:
+        raise ValueError(f"{path} is not UTF-8 text; save it as that") from None
+
+
+def from_rules_file(path: FilePath, df: Any = None, **options: Any) -> RuleSet:
+    text = rules_text(path)
+    try:
+        return RuleSet.from_source(text, df, **options)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
 
 
 def _folder() -> Path:

@@ -3,33 +3,48 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import replace
 from functools import cached_property
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import numpy as np
 import pandas as pd
 
+from .core.arguments import checked
 from .core.arrays import Array
-from .core.messages import already_warned
+from .core.messages import already_warned, extra, suggest
 from .data.cells import Rows, as_frame, in_pandas
-from .evaluation.scores import Labelled, read_rows, score
-from .formats import office, python, saved, source, sql
+from .data.conditions import quoted
+from .databases.tables import in_memory, is_remote
+from .evaluation.scores import Labelled, read_rows, recount, score
+from .formats import drawing, office, pictures, python, saved, source, sql
 from .formats import writing as files
 from .formats.document import Document
 from .formats.explain import Explanation, explain
+from .formats.monitor import Monitor
 from .formats.printable import Exportable
 from .formats.rule_table import RuleFigures
-from .model.answers import answers, probabilities
-from .model.recount import Either, Tally, recounted
+from .model.answers import answers, probabilities, probability
+from .model.recount import Either
 from .model.rules import RuleList, rules_of
 from .model.tree import Model
+
+if TYPE_CHECKING:
+    from .formats.charts import Chart
 
 Row = Mapping[Any, Any] | pd.Series
 
 
+class Training(NamedTuple):
+    """How a model was learned, so that a report can cross-validate it."""
+
+    learner: str  # The function's name.
+    df: pd.DataFrame
+    options: dict[str, Any]
+
+
 class Predicting(Exportable):
     _model: Model | RuleList
+    _training: Training | None = None  # Only a model that was learned in this program has it.
 
     @property
     def target(self) -> Hashable:
@@ -46,28 +61,80 @@ class Predicting(Exportable):
         Columns are matched by name, and only those that the model uses are needed. With `blend`, a tree sends a
         missing value that has no branch down every branch, and takes C4.5's weighted vote.
         """
-        data, origin = in_pandas(data), self._model.origin
+        data, origin = in_memory(data), self._model.origin
         if blend and not origin.regression:
             result = origin.loss.answers(self._ask(probabilities, data, blend))
         else:
             result = self._ask(answers, data, blend)
         if not isinstance(data, pd.DataFrame):
             return float(result[0]) if origin.regression else origin.target.values[result[0]]
+        return self._predictions(result, data.index)
+
+    def _predictions(self, result: Array, index: pd.Index) -> pd.Series:
+        origin = self._model.origin
         if origin.regression:
-            return pd.Series(result, data.index, name=self.target)
+            return pd.Series(result, index, name=self.target)
         mixed = len(set(map(type, origin.target.values))) > 1
         labels = pd.Series(origin.target.values, dtype=object if mixed else None)
-        return pd.Series(labels.array.take(result), data.index, labels.dtype, name=self.target)
+        return pd.Series(labels.array.take(result), index, labels.dtype, name=self.target)
 
     def predict_proba(self, data: pd.DataFrame | Row, *, blend: bool = False) -> Any:
         """Each class's share of the training rows behind the answer: a column per class, or a Series for one row."""
         if self._model.origin.regression:
             raise ValueError(f"There are no class probabilities: this model predicts {self.target!r} as a number")
-        data, classes = in_pandas(data), list(self._model.origin.target.values)
+        data, classes = in_memory(data), list(self._model.origin.target.values)
         result = self._ask(probabilities, data, blend)
         if isinstance(data, pd.DataFrame):
             return pd.DataFrame(result, data.index, classes)
         return pd.Series(result[0], classes, name=self.target)
+
+    def apply(self, df: pd.DataFrame) -> pd.DataFrame:
+        """For each row, the rule that answers it, and why.
+
+        Returns
+        -------
+        DataFrame
+            On the table's index. `rule` is the printed number, or 0 for the ELSE or a fallback. `reason` is the rule's
+            comment, or else its test. `probability` is that of the class of interest (the rarer of two classes) or,
+            without one, of the `prediction`; regression has none.
+
+        Examples
+        --------
+        >>> from rulestree import learn, load_dataset
+        >>> df = load_dataset("weather")
+        >>> learn(df, "Play").apply(df).loc[2].tolist()[1:3]
+        ['Outlook = Overcast', 'yes']
+        """
+        df, model = as_frame(in_memory(df)), self._rules
+        rows = read_rows(model, df)
+        found = model.locate(rows)
+        reached = np.bincount(found, minlength=len(model.outcomes)).nonzero()[0]
+        codes, reasons = np.zeros(len(model.outcomes), np.intp), list(map(model.reason, reached.tolist()))
+        codes[reached], texts = pd.factorize(np.array(reasons, object))
+        columns = {
+            "rule": np.where(found < len(model.rules), found + 1, 0),
+            "reason": pd.Categorical.from_codes(codes.take(found), pd.Index(texts)),
+            "prediction": self._predictions(answers(model.origin, model.outcomes, found, rows), df.index).array,
+        }
+        if not model.origin.regression:
+            columns["probability"] = probability(model.origin, model.outcomes, found, rows)
+        return pd.DataFrame(columns, df.index)
+
+    def monitor(self, df: pd.DataFrame, *, counts: Any = None, weights: Any = None) -> Monitor:
+        """Compare new rows with those that the model was counted on. They need not have the target yet.
+
+        Returns
+        -------
+        Monitor
+
+        Examples
+        --------
+        >>> from rulestree import learn, load_dataset
+        >>> df = load_dataset("weather")
+        >>> learn(df, "Play").monitor(df.replace("Sunny", "SUNNY")).new_values
+        {'Outlook': {'SUNNY': 5}}
+        """
+        return Monitor(self._rules, df if is_remote(df) else in_pandas(df), counts, weights)
 
     def _ask(self, question: Callable[..., Array], data: pd.DataFrame | Row, blend: bool) -> Array:
         model = self._model
@@ -92,9 +159,7 @@ class Predicting(Exportable):
         return scores.r_squared if self._model.origin.regression else scores.result
 
     def _recounted(self, model: Either, df: pd.DataFrame, counts: Any, weights: Any) -> Either:
-        rows, target, y, weighting = Labelled.of(model, df, counts, weights)
-        model = model.having(replace(model.origin, target=target, evidence=weighting.evidence), model.outcomes)
-        return recounted(model, Tally.of(model, rows, y, weighting.weights, weighting.importance))
+        return recount(model, Labelled.of(model, df, counts, weights))
 
     def explain(self, row: Row | pd.DataFrame) -> Explanation:
         """Each test that one row passes, with its own values, and the training rows behind its answer."""
@@ -109,6 +174,47 @@ class Predicting(Exportable):
     def _document(self, test: pd.DataFrame | None = None) -> Document:
         return RuleFigures(self._rules, test).document()
 
+    def plot(self, kind: str | None = None, *, test: pd.DataFrame | None = None, max_depth: int | None = None) -> Chart:
+        """A matplotlib figure (needs the "plot" extra). Its `savefig` writes PNG or PDF.
+
+        Parameters
+        ----------
+        kind : "tree", "rates" or "gains", optional
+            A tree's picture, which is a tree's default; each rule's rate with its 95% range, which is a list's; or
+            how much of the class of interest is caught by checking the likeliest rows first.
+        test : DataFrame, optional
+            Held-out rows, drawn beside the model's own.
+        max_depth : int, optional
+            Where a tree is folded. By default, where it fits a page.
+
+        Examples
+        --------
+        >>> from rulestree import learn, load_dataset
+        >>> learn(load_dataset("weather"), "Play").plot("gains").axes[0].get_ylabel()
+        'Share of no caught'
+        """
+        model = self._model
+        kinds = ["tree", "rates", "gains"] if isinstance(model, Model) else ["rates", "gains"]
+        if kind is not None and kind not in kinds:
+            raise ValueError(f"kind cannot be {kind!r}; {suggest(kind, kinds)}")
+        extra("matplotlib", "plot")
+        from .formats import charts
+
+        if isinstance(model, Model) and kind in (None, "tree"):
+            depth = self._fitting_depth() if max_depth is None else checked("max_depth", max_depth)
+            boxes = pictures.boxes(model, depth, None)
+            return charts.tree(drawing.laid_out(boxes, quoted(self.target), pictures.legend(model)))
+        figures = RuleFigures(self._rules, test)
+        if kind != "gains":
+            return charts.rates(figures)
+        if not (curves := figures.gains()):
+            raise ValueError("A gains curve needs counted rows, and two classes or a class named in positive=")
+        return charts.gains({charts.ROWS[prefix]: curve for prefix, curve in curves.items()}, figures.positive)
+
+    def _fitting_depth(self) -> int | None:
+        """The depth to fold a tree at. A list has none."""
+        return None
+
     def to_source(self) -> str:
         """The rules as plain text to edit, which `RuleSet.from_source` reads back with the same answers.
 
@@ -120,16 +226,17 @@ class Predicting(Exportable):
         """
         return source.to_source(self._rules)
 
-    def to_sql(self, dialect: str = "standard") -> str:
+    def to_sql(self, dialect: str = "standard", output: str = "prediction") -> str:
         """One CASE expression. The default dialect is for SQLite, PostgreSQL and DuckDB, and is refused elsewhere.
 
         The others: "sqlite", "postgresql", "duckdb", "mysql" or "mariadb", "spark" or "databricks", "sqlserver",
-        "bigquery", "snowflake" and "oracle".
+        "bigquery", "snowflake" and "oracle". `output` is a column of `apply`: "prediction", "rule", "reason" or
+        "probability".
         """
-        return sql.to_sql(self._rules, dialect)
+        return sql.to_sql(self._rules, dialect, output)
 
     def to_python(self) -> str:
-        """Source that defines `predict(row)` for a dict, and needs no package."""
+        """Source that needs no package: `predict(row)` for a dict, and `decide(row)` for the rule's number too."""
         return python.to_python(self._rules)
 
     def to_excel(self, path: files.FilePath, test: pd.DataFrame | None = None) -> None:
@@ -137,8 +244,8 @@ class Predicting(Exportable):
         files.write(path, office.to_xlsx(self._document(test)))
 
     def save(self, path: files.FilePath) -> None:
-        """Write the model as JSON, for `rulestree.load`. No training rows go into it."""
-        files.write(path, saved.dumps(self._model))
+        """Write the model for `rulestree.load`: as JSON, with its counts but no rows; or, to `.rules`, as its text."""
+        files.write(path, self.to_source() if source.is_source_file(path) else saved.dumps(self._model))
 
 
 def one_row(row: Row | pd.DataFrame) -> pd.DataFrame:

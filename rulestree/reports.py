@@ -1,33 +1,43 @@
-"""One file that tells a reader what was learned, from what, and how well it does."""
+"""One file to send: what the rules do, how well, the rules themselves, and how they were made."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from .core.messages import counted, listed
+from . import __version__
+from .core.messages import already_warned, counted, listed, not_found, thousands, warn
+from .data.cells import Frame
+from .data.columns import plain_name
 from .data.conditions import quoted
+from .databases.tables import is_remote
+from .evaluating import evaluate
+from .evaluation.rates import Gains
 from .evaluation.scores import Scores
-from .formats import markup, office
+from .formats import markup, office, summary
 from .formats import writing as files
-from .formats.document import Document, Figure, Grid, Heading, Paragraph, Picture
+from .formats.document import Block, Document, Figure, Grid, Heading, Item, Paragraph, Picture
 from .formats.rule_table import RuleFigures, confusion_grid
-from .ruleset import RuleSet
-from .tree import Tree
+from .model.renaming import renamed
+from .ruleset import RuleSet, learn_rules
+from .tree import Tree, learn
 
+FOLDS = 5
 STYLE = """
 body { font: 15px/1.45 Helvetica, Arial, sans-serif; color: #1f2328; background: #fff }
 body { max-width: 76em; margin: 2em auto; padding: 0 1em }
 h1 { font-size: 1.7em } h2 { font-size: 1.2em; margin-top: 1.8em; break-after: avoid }
-p { margin: .4em 0 } p, td { overflow-wrap: anywhere }
+p, ul { margin: .4em 0; max-width: 58em } li { margin: .25em 0 } p, td { overflow-wrap: anywhere }
 table { border-collapse: collapse; margin: 1em 0; font-variant-numeric: tabular-nums }
 th, td { padding: .3em .45em; border-bottom: 1px solid #d0d7de; vertical-align: top }
 th { font-size: .85em; border-bottom: 2px solid #1f2328; vertical-align: bottom }
 td[style*=right] { white-space: nowrap } tr, figure { break-inside: avoid }
-p:has(+ table) { break-after: avoid } figure { margin: 1em 0 } svg { max-width: 100%; height: auto }
+p:has(+ table) { break-after: avoid } figure { margin: 1em 0 } svg, img { max-width: 100%; height: auto }
 @media print { body { font-size: 9pt; margin: 0; max-width: none } svg { max-height: 22cm; width: auto } }
 """
 
@@ -56,38 +66,203 @@ WRITERS: dict[str, Callable[[Document], str | bytes]] = {
 }
 
 
-def report(model: Tree | RuleSet, path: files.FilePath, test: pd.DataFrame | None = None) -> None:
-    """Write a report as .html, .md, .xlsx or .docx, by the path's extension. `test` is a table of held-out rows."""
+def report(
+    model: Tree | RuleSet,
+    path: files.FilePath,
+    test: pd.DataFrame | None = None,
+    title: str | None = None,
+    notes: str | Iterable[str] | None = None,
+    names: Mapping[Any, str] | None = None,
+) -> None:
+    """Write a report for readers who will not run the model. Its charts need the "plot" extra.
+
+    Parameters
+    ----------
+    model : Tree or RuleSet
+    path : file name
+        Its extension picks the format: .html, .docx, .xlsx or .md.
+    test : DataFrame, optional
+        Held-out rows, for the headline figures. Without them, a model that was just learned is cross-validated.
+    title : str, optional
+    notes : str or list of str, optional
+        Your own paragraphs, which follow the summary.
+    names : dict, optional
+        For any of the columns, the words that your readers know it by.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> from rulestree import learn, load_dataset, report
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "play.md")
+    ...     report(learn(load_dataset("weather"), "Play"), path, title="When we play", names={"Temp": "temperature"})
+    ...     "Outlook is Rainy, and temperature is above 23.75" in path.read_text()
+    True
+    """
     if not isinstance(model, Tree | RuleSet):
         raise TypeError(f"A report is about a Tree or a RuleSet, not a {type(model).__name__}")
     suffix = Path(path).suffix.lower()
     if suffix not in WRITERS:
         raise ValueError(f"A report's name must end in {listed(list(WRITERS), word='or')}, and {str(path)!r} does not")
-    files.write(path, WRITERS[suffix](_document(model, test, pictured=suffix in (".html", ".md"))))
+    paragraphs = [] if notes is None else notes.split("\n\n") if isinstance(notes, str) else list(map(str, notes))
+    shown, test = _with_names(model, test, {} if names is None else names)
+    figures = RuleFigures(shown._rules, test)
+    basis = _held_out(figures) or _cross_validated(model) or _as_counted(shown, figures)
+    drawn = suffix != ".md" and find_spec("matplotlib") is not None
+    if suffix != ".md" and not drawn:
+        warn('The report has no charts. They need the "plot" extra: in the rulestree folder, pip install ".[plot]"')
+    document = [
+        Heading(f"Rules for {quoted(shown.target)}" if title is None else str(title), 1),
+        *_summary(figures, basis),
+        *(Paragraph(" ".join(text.split())) for text in paragraphs),
+        *_rules(figures),
+        *(_charts(figures, basis) if drawn else []),
+        *(_tree(shown, suffix, drawn) if isinstance(shown, Tree) else []),
+        *_method(figures, basis),
+    ]
+    files.write(path, WRITERS[suffix](document))
 
 
-def _document(model: Tree | RuleSet, test: pd.DataFrame | None, pictured: bool) -> Document:
-    figures, origin, rules = RuleFigures(model._rules, test), model._model.origin, model._rules.rules
-    used = [quoted(column.name) for column in model._model.columns]
+def _with_names(model: Tree | RuleSet, test: Any, given: Mapping[Any, str]) -> tuple[Tree | RuleSet, Any]:
+    """The model and its held-out rows, with the readers' names for the columns that the model uses."""
+    if not isinstance(given, Mapping):
+        raise TypeError(f"names must be a dict from columns to the words for them, not a {type(given).__name__}")
+    origin, used = model._model.origin, [model.target, *(column.name for column in model._model.columns)]
+    known = [*used, *(column.name for column in origin.features), *origin.set_aside]
+    names: dict[Hashable, str] = {plain_name(old): str(new) for old, new in given.items()}
+    for name in names.keys() - known:
+        warn(f"names= has no effect on {name!r}. {not_found('column of the model named', name, dict.fromkeys(known))}")
+    names = {old: new for old, new in names.items() if old in used}
+    if len({names.get(name, name) for name in used}) < len(used):
+        raise ValueError("names= gives two columns the same name")
+    if not names:
+        return model, test
+    if is_remote(test):
+        kept = [name for name in test.columns if name in names or name not in names.values()]
+        test = test.select(**{names.get(name, name): test[name] for name in kept})
+    elif test is not None:
+        frame = Frame(test)
+        kept = [name for name in frame.labels if name in names or name not in names.values()]
+        test = pd.DataFrame({names.get(name, name): frame[name] for name in kept})
+    return Tree(renamed(model._model, names)) if isinstance(model, Tree) else RuleSet(
+        renamed(model._model, names)
+    ), test
+
+
+class Basis(NamedTuple):
+    """The rows that the headline figures come from."""
+
+    name: str
+    opening: str
+    scores: Scores | None
+    gains: Gains | None = None  # If they are not the model's own rows.
+    method: str = ""
+
+
+def _held_out(figures: RuleFigures) -> Basis | None:
+    if not figures.scores:
+        return None
+    rows = thousands(figures.test_rows or figures.scores.weights.sum())
+    opening = f"On {rows} held-out rows:"
+    return Basis("held-out rows", opening, figures.scores, figures.gains().get("test_"))
+
+
+def _cross_validated(model: Tree | RuleSet) -> Basis | None:
+    training, origin = model._training, model._model.origin
+    if training is None:
+        return None
+    seed = {"random_state": origin.options.random_state} if origin.options else {}
+    learner: Any = learn if training.learner == "learn" else learn_rules
+    try:
+        with already_warned():
+            result = evaluate(training.df, model.target, FOLDS, learner, **training.options | seed)
+    except ValueError as error:  # Too few rows, say.
+        warn(f"The report has training figures, because cross-validation failed: {error}")
+        return None
+    method = (
+        f"The summary's figures come from {FOLDS}-fold cross-validation: the rows were dealt into {FOLDS} parts, and "
+        "each part was answered by rules learned in the same way from the others. The rules shown were learned from "
+        "all the rows."
+    )
+    opening = "What to expect on new rows, by cross-validation:"
+    return Basis("cross-validated rows", opening, result._scores, result._gains, method)
+
+
+def _as_counted(model: Tree | RuleSet, figures: RuleFigures) -> Basis:
+    if not figures.origin.counted:
+        return Basis("", "The rules have not been counted on any table, so there are no figures.", None)
+    opening = (
+        "On the rows that the rules were counted on. If those rows also shaped the rules, expect less on new ones:"
+    )
+    return Basis("rows that the rules were counted on", opening, _training_scores(model))
+
+
+def _summary(figures: RuleFigures, basis: Basis) -> Document:
+    results = summary.how_well(figures.origin, basis.scores) if basis.scores else list(map(Item, figures.results()))
+    weighted = [Paragraph("Rows are counted by their weights.")] if figures.origin.weighted else []
+    return [Heading("Summary"), *summary.what_the_rules_do(figures), Paragraph(basis.opening), *results, *weighted]
+
+
+def _rules(figures: RuleFigures) -> Document:
+    guide, key = figures.guide(), []
+    if "" in figures.rates:
+        name = quoted(figures.positive)
+        guide = guide.partition(" Confidence")[0]
+        key = [
+            f"The 95% range is how far chance alone could move a rule's {name} rate. Lift is that rate over the rate "
+            f'of all rows. "{name} so far" is the share of all {name} rows that a rule and those above it take.'
+        ]
+    reasons = [f"Rule {number}: {rule.reason}" for number, rule in enumerate(figures.model.rules, 1) if rule.reason]
+    remarks = [*map(Item, reasons), *map(Paragraph, key + figures.notes())]
+    return [Heading("Rules"), Paragraph(guide), figures.grid(), *remarks]
+
+
+def _charts(figures: RuleFigures, basis: Basis) -> Document:
+    from .formats import charts  # It imports matplotlib.
+
+    if not figures.origin.counted:
+        return []
+    document: Document = [Heading("Rule by rule"), charts.rates(figures).picture("Each rule's figure, with its range")]
+    if not (own := figures.gains().get("")) or not basis.scores:
+        return document
+    curves = {charts.ROWS[""]: own} | ({basis.name: basis.gains} if basis.gains else {})
+    flagged, actual, caught = summary.flagged_and_caught(figures.origin, basis.scores)
+    point = (flagged / basis.scores.weights.sum(), caught / actual) if actual else None
+    name = quoted(figures.positive)
+    return [
+        *document,
+        Heading("Gains"),
+        Paragraph(
+            f"Check the rows likeliest to be {name} first: the higher the curve, the more the same work catches."
+        ),
+        charts.gains(curves, figures.positive, point).picture(f"The share of {name} caught, by the share checked"),
+    ]
+
+
+def _tree(tree: Tree, suffix: str, drawn: bool) -> Document:
+    about, depth, document = f"Decision tree for {quoted(tree.target)}", tree._fitting_depth(), list[Block]()
+    if suffix in (".html", ".md"):
+        document.append(Picture(about, svg=tree.to_svg(depth), mermaid=tree.to_mermaid(depth)))
+    elif drawn:
+        document.append(tree.plot().picture(about))
+    if tree._model.origin.options and tree._model.columns:
+        shares = [[quoted(name), Figure.share(share)] for name, share in tree.importances().items() if share]
+        about = "A column's importance is its share of all that the tree's tests tell about the answer."
+        document += [Paragraph(about), Grid(["Column", "Importance"], shares)]
+    return [Heading("Tree"), *document] if document else []
+
+
+def _method(figures: RuleFigures, basis: Basis) -> Document:
+    origin, rules, document = figures.origin, figures.model.rules, list[Block]()
+    if basis.scores and basis.scores.classes:
+        about = f"What each class was answered, among the {basis.name}."
+        key = "Precision is the share of a class's answers that are right; recall, the share of its rows that get it."
+        document += [Heading("Confusion matrix"), Paragraph(f"{about} {key}"), confusion_grid(basis.scores.confusion)]
+    used = [quoted(column.name) for column in figures.model.columns]
     size = f"{counted(len(rules), 'rule')} with {counted(sum(len(rule.conditions) for rule in rules), 'condition')}"
-    size += f", using {len(used)} of {counted(len(origin.features), 'column')}"
-    summary = [origin.headline(), f"{size}: {listed(used, 40)}." if used else f"{size}.", *figures.results()]
-    if test is None:
-        summary.append("No held-out rows were given, so expect the rules to do less well on new rows.")
-    document: Document = [Heading(f"Rules for {quoted(model.target)}", 1), Heading("Summary")]
-    document += map(Paragraph, summary)
-    document += [Heading("Rules"), Paragraph(figures.guide()), figures.grid(), *map(Paragraph, figures.notes())]
-    scores = figures.scores or _training_scores(model)
-    if scores and scores.classes:
-        rows = "held-out" if figures.scores else "training"
-        document += [Heading("Confusion matrix"), Paragraph(f"On the {rows} rows."), confusion_grid(scores.confusion)]
-    if isinstance(model, Tree) and origin.options and used:
-        shares = [[quoted(name), Figure.share(share)] for name, share in model.importances().items() if share]
-        document += [Heading("Columns"), Grid(["Column", "Share of the impurity removed"], shares)]
-    if isinstance(model, Tree) and pictured:
-        depth = model._fitting_depth()
-        document += [Heading("Tree"), Picture(model.to_svg(depth), model.to_mermaid(depth))]
-    return document
+    size += f", using {listed(used, 40)}." if used else "."
+    lines = [origin.headline(), size, basis.method, *figures.results(), f"Made with rulestree {__version__}."]
+    return [*document, Heading("Method"), *map(Paragraph, filter(None, lines))]
 
 
 def _training_scores(model: Tree | RuleSet) -> Scores | None:
@@ -105,4 +280,5 @@ def _training_scores(model: Tree | RuleSet) -> Scores | None:
         )
     )
     actual, predicted = np.divmod(pairs, classes)
-    return Scores(origin.target.values, actual, predicted, predicted, np.array(weights))
+    guessed = np.full(len(actual), origin.number(origin.whole.value))
+    return Scores(origin.target.values, actual, predicted, guessed, np.array(weights))

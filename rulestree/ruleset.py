@@ -14,6 +14,7 @@ from .data.prepare import prepare
 from .formats import policy, saved
 from .formats.printable import Printable
 from .formats.rule_table import RuleFigures
+from .learning import learner
 from .model.rules import Rule, RuleList
 from .predicting import Predicting
 from .rules.induce import induce
@@ -22,6 +23,7 @@ COUNTING = ("task", "categorical", "counts", "weights", "costs", "positive")  # 
 
 
 @takes(RULE_OPTIONS)
+@learner
 def learn_rules(df: pd.DataFrame, target: Hashable, max_rules: int | None = None, **options: Any) -> RuleSet:
     """Learn a short ordered list of rules: the first that fits a row answers it, and a closing ELSE takes the rest.
 

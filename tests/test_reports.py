@@ -1,8 +1,23 @@
 import html.parser
+import io
+import subprocess
+import zipfile
 
+import docx
+import numpy as np
+import openpyxl
+import pandas as pd
 import pytest
+from helpers import AWKWARD, needs
 
-from rulestree import learn, learn_rules, report
+from rulestree import RuleSet, RulesTreeWarning, learn, learn_rules, load_dataset, report, reports
+
+POLICY = """
+IF int_rate > 20 THEN Class = bad  # A very high rate
+IF annual_inc >= 150000 THEN Class = good
+IF int_rate > 13 AND term != term_36 THEN Class = bad
+ELSE Class = good
+"""
 
 
 class Page(html.parser.HTMLParser):
@@ -18,15 +33,127 @@ class Page(html.parser.HTMLParser):
         self.text += data
 
 
+@pytest.fixture(scope="module")
+def loans():
+    return load_dataset("loans")
+
+
+@pytest.fixture(scope="module")
+def policy(loans):
+    return RuleSet.from_source(POLICY, loans[::2], costs={"bad": 18})
+
+
+@pytest.fixture
+def written(tmp_path):
+    def page(model, **options):
+        report(model, tmp_path / "r.html", **options)
+        return Page((tmp_path / "r.html").read_text(encoding="utf-8"))
+
+    return page
+
+
 @pytest.mark.parametrize("learner", [learn, learn_rules])
-def test_a_report_has_every_part(penguins, tmp_path, learner):
+def test_a_report_has_every_part(penguins, tmp_path, written, learner):
     model, test = learner(penguins[::2], "species"), penguins[1::2]
-    report(model, tmp_path / "r.html", test)
-    page = Page((tmp_path / "r.html").read_text(encoding="utf-8"))
-    right = (model.predict(test) == test["species"]).sum()
-    assert all(
-        part in page.text for part in ("172 rows", f"{right} of 172 right", "baseline", "Confusion matrix", "IF ")
-    )
-    assert ("svg" in page.tags) == (learner is learn) and not page.tags & {"script", "link", "img"}
+    page = written(model, test=test)
+    right, usual = (model.predict(test) == test["species"]).sum(), (test["species"] == "Adelie").mean()
+    parts = ["Summary", f"({right} of 172)", f"Adelie, gets {usual:.1%}", "IF ", "Confusion matrix", "Method"]
+    assert sorted(parts, key=page.text.index) == parts
+    assert ("svg" in page.tags) == (learner is learn) and not page.tags & {"script", "link"}
     with pytest.raises(ValueError, match=".docx"):
         report(model, tmp_path / "r.pdf")
+
+
+def test_it_opens_in_plain_words_with_held_out_figures(loans, policy, written):
+    test = loans[1::2]
+    before = test.copy()
+    bad, rate = test["Class"] == "bad", test["int_rate"]
+    flagged = (rate > 20) | ((test["annual_inc"] < 150000) & (rate > 13) & (test["term"] != "term_36"))
+    names = {"int_rate": "interest rate", "Class": "outcome"}
+    text = written(policy, test=test, title="Our policy", notes=["For the committee."], names=names).text
+    opening = text[: text.index("Read from the top")]
+    for part in (
+        "Our policy",
+        "Rule 1: interest rate is above 20. A very high rate.",
+        "Rule 3: interest rate is above 13, and term is not term_36, unless rule 2 fits.",
+        f"flag {flagged.mean():.0%} of the rows, and so catch {flagged[bad].mean():.0%}",
+        f"cost {18 * (bad & ~flagged).sum() + (flagged & ~bad).sum():,}, against {18 * bad.sum():,} for flagging none",
+        "For the committee.",
+    ):
+        assert part in opening
+    assert "int_rate" not in text and "Class" not in text and test.equals(before)
+
+
+@pytest.mark.parametrize("suffix", [".html", ".md", ".docx", ".xlsx"])
+@pytest.mark.filterwarnings("ignore::rulestree.RulesTreeWarning")
+def test_every_kind_of_model(weather, penguins, tmp_path, suffix):
+    written = RuleSet.from_source("IF Temp > 30 THEN Play = no\nELSE Play = yes")
+    cases = [
+        (written, None),
+        (written, weather),
+        (learn(weather, "Play", max_depth=0), None),
+        (learn(weather, "Temp", max_depth=1), weather),
+        (learn(penguins, "sex", leaves="linear", splitter="diagonal", max_depth=1), penguins),
+    ]
+    for model, test in cases:
+        names = {"Temp": "heat", "body_mass_g": "mass"}
+        report(model, tmp_path / f"r{suffix}", test, names=names)
+        assert (tmp_path / f"r{suffix}").stat().st_size > 300
+
+
+def test_word_and_excel_get_pictures_and_excel_gets_numbers(loans, policy, weather, tmp_path):
+    for name, model, pictures in (("policy", policy, 2), ("tree", learn(weather, "Play"), 3)):
+        report(model, tmp_path / f"{name}.docx")
+        report(model, tmp_path / f"{name}.xlsx")
+        assert len(docx.Document(tmp_path / f"{name}.docx").inline_shapes) == pictures
+        assert sum("media" in part for part in zipfile.ZipFile(tmp_path / f"{name}.xlsx").namelist()) == pictures
+    sheet = openpyxl.load_workbook(tmp_path / "policy.xlsx")["Rules"]
+    header, first, *rest = sheet[sheet.auto_filter.ref]
+    assert sheet.freeze_panes == first[0].coordinate and len(rest) == 3
+    cells, high = {top.value: cell.value for top, cell in zip(header, first)}, loans[::2].query("int_rate > 20")
+    assert (cells["Rows"], cells["bad rate"]) == (len(high), pytest.approx((high["Class"] == "bad").mean()))
+    assert cells["95% range from"] < cells["bad rate"] < cells["to"]
+
+
+def test_without_matplotlib_there_is_a_report_and_a_warning(policy, written, monkeypatch):
+    monkeypatch.setattr(reports, "find_spec", lambda name: None)
+    with pytest.warns(RulesTreeWarning, match='"plot" extra'):
+        assert "img" not in written(policy).tags
+
+
+def test_names_are_checked(policy, written):
+    with pytest.warns(RulesTreeWarning, match="did you mean 'int_rate'"):
+        written(policy, names={"int_rat": "rate"})
+    with pytest.raises(ValueError, match="same name"):
+        written(policy, names={"int_rate": "term"})
+
+
+def test_the_charts_show_the_rows_figures(loans, policy):
+    test = loans[1::2]
+    rule = policy.apply(test)["rule"].replace(0, 4)
+    by_rule = (test["Class"] == "bad").groupby(rule).agg(["mean", "sum", "size"])
+    lines = {line.get_label(): line for line in policy.plot(test=test).axes[0].lines}
+    assert np.allclose(lines["held-out rows"].get_xdata(), by_rule["mean"])
+    order = policy.to_frame()["rate"].to_numpy().argsort()[::-1]
+    taken = by_rule.iloc[order][["size", "sum"]].cumsum()
+    lines = {line.get_label(): line for line in policy.plot(kind="gains", test=test).axes[0].lines}
+    assert np.allclose(lines["held-out rows"].get_xydata()[1:], taken / taken.iloc[-1])
+
+
+def test_what_cannot_be_drawn(policy, penguins):
+    with pytest.raises(ValueError, match="kind cannot be 'tree'"):
+        policy.plot("tree")
+    with pytest.raises(ValueError, match="two classes"):
+        learn(penguins, "species").plot("gains")
+    with pytest.raises(ValueError, match="recount"):
+        RuleSet.from_source(POLICY).plot()
+
+
+@needs("pdftotext")
+@pytest.mark.filterwarnings("ignore:Glyph")
+@pytest.mark.parametrize("kind", ["tree", "rates", "gains"])
+def test_text_stays_text_in_a_chart(kind):
+    df = pd.DataFrame({"$a^$": [*AWKWARD[:4], "$\\x{$"], "$y_$": ["$5 or $6"] * 2 + ["_no"] * 3})
+    learn(df, "$y_$").plot(kind).savefig(buffer := io.BytesIO(), format="pdf")
+    text = subprocess.run(["pdftotext", "-", "-"], input=buffer.getvalue(), capture_output=True, check=True).stdout
+    assert b"$5 or $6" in text and (kind == "gains" or b"$a^$" in text)

@@ -18,16 +18,27 @@ EXAMPLES = {
         "write a table's rows with a saved model's predictions",
         "predict model.json new.csv --output answered.csv",
     ),
+    "recount": (
+        "count a saved model or a .rules file on a table, keeping its tests and answers",
+        "recount model.json weather.csv --save counted.json",
+    ),
+    "monitor": ("compare new rows with those that a model was counted on", "monitor model.json new.csv"),
     "report": ("write a report as .html, .md, .xlsx or .docx", "report penguins report.html"),
     "datasets": ("list the bundled tables, or print one as CSV", "datasets weather"),
 }
 TABLES = homework.TABLES
-MODELS = (*TABLES, "sql", "python")
+MODELS = (*TABLES, "source", "sql", "python", "png", "pdf")
 FORMATS = {
     "learn": (*MODELS, "json", "svg", "dot", "mermaid"),
     "rules": MODELS,
+    "recount": MODELS,
+    "monitor": TABLES,
     **homework.FORMATS,
     "evaluate": TABLES,
+}
+COUNTING = {  # The options of the commands that count rows and learn nothing.
+    "recount": ("counts", "weights", "costs", "positive", "categorical", "task"),
+    "monitor": ("counts", "weights"),
 }
 
 
@@ -74,7 +85,10 @@ def parser() -> Parser:
             command.add_argument(
                 "-f", "--format", choices=FORMATS[name], metavar="FORMAT", help=", ".join(FORMATS[name])
             )
-        if name not in ("predict", "datasets", *homework.WITHOUT_LEARNING_OPTIONS):
+        if name in COUNTING:
+            for option in filter(KEYWORDS.__contains__, COUNTING[name]):
+                command.add_argument(f"--{option}", help=KEYWORDS[option].help, **FLAGS[KEYWORDS[option].kind])
+        elif name not in ("predict", "datasets", *homework.WITHOUT_LEARNING_OPTIONS):
             learning = command.add_argument_group("learning")
             learning.add_argument("-t", "--target", metavar="COLUMN", help="the column to predict (default: the last)")
             taken = {"rules": RULE_OPTIONS, "evaluate": KEYWORDS, "report": KEYWORDS}.get(name, TREE_OPTIONS)
@@ -106,25 +120,33 @@ def _add_own(name: str, command: argparse.ArgumentParser) -> None:
     if name == "datasets":
         add("name", nargs="?", help="the table to print")
         return
+    if name in ("predict", "recount", "monitor"):
+        add("model", help="a file written by --save, or a .rules file")
+    if name == "monitor":
+        add("--baseline", metavar="TABLE", help="count the model on this table first; a .rules file needs one")
     if name == "predict":
-        add("model", help="a file written by --save")
+        add("--reasons", action="store_true", help="also add the number of the rule that answers, and its reason")
         add("--column", metavar="NAME", default="prediction", help="the new column's name (default: prediction)")
         add("--proba", action="store_true", help="also add each class's probability")
-    saved = "; or a saved model" if name in ("learn", "rules", "report") else ""
-    add(
-        "table", help=f"a CSV, TSV, Excel, Parquet or ARFF file, a bundled table's name, or - for standard input{saved}"
-    )
+    saved = "; or a saved model or .rules file" if name in ("learn", "rules", "report") else ""
+    files = "a CSV, TSV, Excel, Parquet or ARFF file, a folder of Parquet files"
+    add("table", help=f"{files}, a bundled table's name, or - for standard input{saved}")
     if name == "report":
         add("path", nargs="?", help="the file to write")
-    if name in ("learn", "rules"):
-        add("--save", metavar="FILE", help="save the model as JSON")
+        add("--title", metavar="TEXT", help="the report's heading")
+        add("--note", action="append", metavar="TEXT", help="a paragraph of your own; may be repeated")
+        add("--label", action="extend", nargs="+", metavar="COLUMN=WORDS", help="what your readers call a column")
+    if name in ("learn", "rules", "recount"):
+        add("--save", metavar="FILE", help="save the model as JSON; or, to a .rules file, as text to edit")
+        add("--plot", metavar="KIND", help="for PNG and PDF: tree, rates or gains")
+        add("--sql-output", default="prediction", metavar="WHAT", help="prediction, rule, reason or probability")
         add(
             "--dialect",
             default="standard",
             help="for SQL: sqlite, postgresql, duckdb, mysql, mariadb, spark, databricks, sqlserver, "
             "bigquery, snowflake or oracle (default: what suits the first three)",
         )
-    if name in ("learn", "rules", "report"):
+    if name in ("learn", "rules", "recount", "report"):
         add("--test", metavar="FILE", help="held-out rows to score on")
     if name in ("evaluate", "report"):
         add("--rules", action="store_true", help="use a short rule list, not a tree")

@@ -15,10 +15,12 @@ import pandas as pd
 from ..core.keywords import FOR_RULES, KEYWORDS, RULE_OPTIONS
 from ..core.messages import suggest
 from ..evaluating import evaluate
-from ..files.read import Source
+from ..files import parquet
+from ..files.read import MAX_BYTES, LargeSource, Source
 from ..formats import office, spreadsheets
 from ..formats.document import Grid, to_text
-from ..loading import catalogue, load, load_dataset
+from ..formats.source import is_source_file
+from ..loading import catalogue, from_rules_file, load, load_dataset, rules_text
 from ..reports import report
 from ..ruleset import RuleSet, learn_rules
 from ..tree import Tree, learn
@@ -32,6 +34,7 @@ EXTENSIONS = {
     ".gv": "dot",
     ".mmd": "mermaid",
     ".txt": "text",
+    ".rules": "source",
 }
 
 
@@ -45,7 +48,11 @@ class Job:
             raise ValueError(f"{arguments.command} cannot write a {suffix} file; name a --format")
         if self.format == "excel" and not self.output:
             raise ValueError("A workbook needs a file: pass --output")
-        taken = [self.given[name] for name in ("table", "model", "answers", "test") if self.given.get(name)]
+        if self.format in ("png", "pdf") and not self.output:
+            raise ValueError("A picture needs a file: pass --output")
+        inputs = ("table", "model", "answers", "test", "baseline")
+        taken = [self.given[name] for name in inputs if self.given.get(name)]
+        taken += filter(is_source_file, [self.given.get("start_with") or ""])
         for path in filter(None, [self.output, self.given.get("save")]):
             if any(_same_file(path, other) for other in taken):
                 raise ValueError(
@@ -59,6 +66,13 @@ class Job:
                 return Source(load_dataset(path), like=like)
             hint = "" if Path(path).suffix else f", nor a bundled table of that name; {suggest(path, catalogue())}"
             raise ValueError(f"There is no file {path}{hint}")
+        if parquet.is_parquet(Path(path)):
+            try:
+                is_large = parquet.is_too_large(Path(path), MAX_BYTES)
+            except ValueError as error:
+                raise ValueError(f"{path}: {error}") from None
+            if is_large:
+                return LargeSource(Path(path), like)
         names = self.given["names"] and [name.strip() for text in self.given["names"] for name in text.split(",")]
         layout = {option: self.given[option] for option in ("encoding", "sheet", "separator", "header")}
         return Source(path, **layout, names=names, like=like, every_row=every_row)
@@ -68,10 +82,9 @@ class Job:
     ) -> pd.DataFrame:
         return source.typed(self.given["decimal"], self.given["dayfirst"], labels, unused)
 
-    def training(self) -> tuple[pd.DataFrame, Hashable, dict[str, Any]]:
-        """The table, its target and the learning options, with columns named as the file names them."""
-        source = self.source(self.given["table"])
-        names: list[Hashable] = list(source.cells.columns)
+    def options(self, source: Source) -> dict[str, Any]:
+        """The library's keywords, with columns named as the file names them."""
+        names = list(source.cells.columns)
         options = {name: self.given[name] for name in KEYWORDS if self.given.get(name) is not None}
         for option in options.keys() & {"features", "ignore", "categorical"}:
             options[option] = [
@@ -85,6 +98,15 @@ class Job:
             options[option] = parts if len(parts) > 1 else parts[0]
         for option in [name for name in options if KEYWORDS[name].kind == "pairs"]:
             options[option] = _pairs(option, options[option])
+        if is_source_file(options.get("start_with", "")):
+            options["start_with"] = rules_text(options["start_with"])
+        return options
+
+    def training(self) -> tuple[pd.DataFrame, Hashable, dict[str, Any]]:
+        """The table, its target and the learning options, with columns named as the file names them."""
+        source = self.source(self.given["table"])
+        names: list[Hashable] = list(source.cells.columns)
+        options = self.options(source)
         amounts = [options.get("counts"), options.get("weights")]
         if isinstance(amounts[0], list):  # A count column for each class.
             target, amounts = self.given["target"] or "class", [*amounts[0], amounts[1]]
@@ -113,12 +135,29 @@ class Job:
 
     def model(self) -> tuple[Tree | RuleSet, pd.DataFrame | None]:
         """Learned or loaded; and the held-out rows, if any."""
-        if Path(self.given["table"]).suffix.lower() == ".json":
+        if self.given["command"] == "recount":
+            model = self.counted(self.given["table"])
+        elif Path(self.given["table"]).suffix.lower() in (".json", ".rules"):
+            for name in filter(lambda name: self.given.get(name) is not None, KEYWORDS):
+                raise ValueError(f"{name}= needs a table to learn from. To count a model on one, use recount")
             model = load(self.given["table"])
         else:
             df, target, options = self.training()
             model = self.learner(options)(df, target, **options)
         return model, self.typed(self.source(self.given["test"], model)) if self.given["test"] else None
+
+    def counted(self, table: str) -> Tree | RuleSet:
+        """The model, with the counts of this table."""
+        path = self.given["model"]
+        model = load(path)
+        source = self.source(table, None if is_source_file(path) else model)
+        options = self.options(source)
+        if is_source_file(path):  # Read again, so that its words are checked against the table's.
+            unused = set(source.cells.columns) - {model.target, *(column.name for column in model._model.columns)}
+            return from_rules_file(path, self.typed(source, options.get("categorical", []), unused), **options)
+        for name in options.keys() - {"counts", "weights"}:
+            raise ValueError(f"{name}= is for a .rules file; a saved model keeps its own")
+        return model.recount(self.typed(source), **options)
 
     def table(self, df: pd.DataFrame) -> bytes:
         if self.format == "excel":
@@ -145,8 +184,10 @@ class Job:
         if self.format == "json":
             output: str | bytes = (json.dumps(model, ensure_ascii=False) + "\n").encode()
         elif self.format == "sql":
-            output = self.shown(model, dialect=self.given["dialect"])
-        elif self.format in ("python", "svg", "dot", "mermaid"):
+            output = self.shown(model, dialect=self.given["dialect"], output=self.given["sql_output"])
+        elif self.format in ("png", "pdf"):
+            output = model.plot(self.given["plot"], test=test).written(self.format)
+        elif self.format in ("source", "python", "svg", "dot", "mermaid"):
             output = self.shown(model)
         elif self.format == "text" and isinstance(model, Tree) and self.given["command"] == "learn":
             repeated = 1 if model._model.origin.of_interest is None else 2  # The tree's headline has said these.
@@ -157,7 +198,22 @@ class Job:
             model.save(self.given["save"])
         return output
 
-    rules = learn
+    rules = recount = learn
+
+    def monitor(self) -> str | bytes:
+        model = self.counted(self.given["baseline"]) if self.given["baseline"] else load(self.given["model"])
+        if not model._model.origin.counted:
+            raise ValueError(f"{self.given['model']} has no counts to compare with; name a table in --baseline")
+        source = self.source(self.given["table"], model)
+        # Text is taken as it is written: a value in another spelling is a finding here, not a fault in the file.
+        texts = [
+            column.name
+            for column in model._model.columns
+            if str in map(type, column.values) and column.holds in ("", "levels")
+        ]
+        found = model.monitor(self.typed(source, list(map(source.name, texts))), **self.options(source))
+        self.status = 0 if found.ok else 1
+        return self.shown(found)
 
     def evaluate(self) -> str | bytes:
         df, target, options = self.training()
@@ -168,8 +224,13 @@ class Job:
             raise ValueError("predict writes .csv, .tsv or .xlsx")
         model, name = load(self.given["model"]), self.given["column"]
         source = self.source(self.given["table"], model, every_row=True)
+        if isinstance(source, LargeSource):
+            raise ValueError(f"{source.label} is too large to answer in memory; run the model's --format sql in DuckDB")
         rows = self.typed(source, unused=[model.target])
         added = model.predict(rows).to_frame(name)
+        if self.given["reasons"]:
+            prefix = "" if name == "prediction" else f"{name}_"
+            added = added.join(model.apply(rows)[["rule", "reason"]].astype({"reason": object}).add_prefix(prefix))
         if self.given["proba"]:
             added = added.join(model.predict_proba(rows).add_prefix(f"{name}_"))
         for clash in added.columns.intersection(source.cells.columns):
@@ -183,7 +244,11 @@ class Job:
         if not self.output:
             raise ValueError("Name the report's file, such as report.html")
         model, test = self.model()
-        report(model, self.output, test)
+        labels = [text.partition("=") for text in self.given["label"] or []]
+        if not all(name and words for name, _, words in labels):
+            raise ValueError('--label takes COLUMN=WORDS, like --label "int_rate=interest rate"')
+        names = {name: words for name, _, words in labels}
+        report(model, self.output, test, self.given["title"], self.given["note"], names)
         return ""
 
     def datasets(self) -> str | bytes:

@@ -23,6 +23,8 @@ SWITCHES = {
     "dayfirst=False": "--monthfirst",
     "header=False": "--no-header",
     "header=True": "--header",
+    "names= has no effect": "--label has no effect",
+    "names= gives": "--label gives",
 }
 PLAIN = str.maketrans({"├": "|", "└": "`", "│": "|", "─": "-", "→": "->", "×": "x", "²": "^2", "√": "sqrt"})
 

@@ -10,7 +10,7 @@ import numpy as np
 from ..core.arrays import TINY, Array
 from ..core.measures import shares
 from ..core.messages import thousands, whole_percent
-from ..data.columns import Value
+from ..data.columns import Column, Value
 from ..data.conditions import quoted
 from ..model.answers import probabilities
 from ..model.outcomes import Predictor
@@ -90,6 +90,26 @@ def forecasts(model: Predictor, labelled: Labelled, found: Array) -> tuple[Array
     np.add.at(counts, (group, labelled.y), labelled.weighting.weights)
     known = probabilities(model.origin, model.outcomes, found[first], labelled.rows, first)
     return np.pad(known, [(0, 0), (0, counts.shape[1] - known.shape[1])]), counts
+
+
+class Gains(NamedTuple):
+    """Groups of rows: the probability that each is given of the class of interest, its rows, and those of the class."""
+
+    chances: Array
+    rows: Array
+    hits: Array
+
+    @classmethod
+    def of(cls, target: Column, positive: Value, chances: Array, counts: Array) -> Gains:
+        """From `forecasts`. A fold may lack the class."""
+        is_positive = np.array([label == positive for label in target.values])
+        return cls(chances @ is_positive, counts.sum(axis=1), counts @ is_positive)
+
+    def curve(self) -> tuple[Array, Array]:
+        """Taking the likeliest rows first: the share of the rows taken, and the share of the class caught."""
+        place = np.unique(-self.chances.round(12), return_inverse=True)[1]
+        taken, caught = (np.append(0, shares(np.bincount(place, each)).cumsum()) for each in (self.rows, self.hits))
+        return taken, caught
 
 
 def auc(chances: Array, counts: Array) -> float:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -13,9 +14,12 @@ from ..core.loss import Loss, loss_for
 from ..core.messages import announce, counted, listed, warn
 from ..data.cells import Frame, Rows, categories, read
 from ..data.columns import Column, Value, in_order, loosely
+from ..data.costs import cost_matrix
 from ..data.weighting import Weighting, one_row_for_each_class
+from ..databases.tables import column_names, is_remote
 from ..model.answers import answers
 from ..model.outcomes import Predictor
+from ..model.recount import Either, Tally, oddities, recounted
 
 
 class Scores(NamedTuple):
@@ -98,16 +102,8 @@ class Labelled(NamedTuple):
 
         Labels that look like the model's own in another spelling are refused, unless `any_labels` is given.
         """
-        origin, target, notices = model.origin, model.origin.target, list[str]()
-        here = Frame(df).labels
-        by_class = isinstance(origin.counts, tuple) and target.name not in here
-        counts = origin.counts if counts is None and (by_class or origin.counts in here) else counts
-        weights = origin.weights if weights is None and origin.weights in here else weights
-        df, counts, weights = one_row_for_each_class(df, target.name, counts, weights)
-        weighting = Weighting.of(Frame(df), target.name, counts, weights, notices)
-        announce(notices)
-        df = df if weighting.keep.all() else df[weighting.keep]
-        rows, truth = read_rows(model, df), Frame(df)[target.name]
+        target = model.origin.target
+        rows, truth, weighting = _gathered(model, df, counts, weights)
         y = read(truth, target).values
         if target.ordered:
             return cls(rows, target, y.astype(float), weighting)
@@ -126,6 +122,24 @@ class Labelled(NamedTuple):
         return cls(rows, target, read(truth, target).values.astype(np.intp) - 1, weighting)
 
 
+def _gathered(model: Predictor, df: Any, counts: Any, weights: Any) -> tuple[Rows, pd.Series, Weighting]:
+    """The rows that count, and their labels. A database gives groups of rows in their place."""
+    origin, target, notices = model.origin, model.origin.target.name, list[str]()
+    here = column_names(df)
+    by_class = isinstance(origin.counts, tuple) and target not in here
+    counts = origin.counts if counts is None and (by_class or origin.counts in here) else counts
+    weights = origin.weights if weights is None and origin.weights in here else weights
+    if is_remote(df):
+        from ..databases.grouping import grouped  # It imports Ibis.
+
+        return grouped(model, df, counts, weights)
+    df, counts, weights = one_row_for_each_class(df, target, counts, weights)
+    weighting = Weighting.of(Frame(df), target, counts, weights, notices)
+    announce(notices)
+    df = df if weighting.keep.all() else df[weighting.keep]
+    return read_rows(model, df), Frame(df)[target], weighting
+
+
 def score(model: Predictor, labelled: Labelled) -> tuple[Scores, Array]:
     """The scores, and the outcome that each row reached."""
     (rows, target, y, weighting), origin = labelled, model.origin
@@ -138,6 +152,22 @@ def score(model: Predictor, labelled: Labelled) -> tuple[Scores, Array]:
     return Scores(
         target.values, y, answers(origin, model.outcomes, found, rows), np.full(rows.size, guess), weights
     ), found
+
+
+def recount(model: Either, labelled: Labelled) -> Either:
+    rows, target, y, weighting = labelled
+    odd = oddities(model, rows, weighting.weights)
+    origin = replace(model.origin, target=target, evidence=weighting.evidence, oddities=odd)
+    model = model.having(origin, model.outcomes)
+    return recounted(model, Tally.of(model, rows, y, weighting.weights, weighting.importance))
+
+
+def repriced(model: Either, options: Mapping[str, Any], labelled: Labelled) -> Either:
+    """With the costs as these rows give them: "balanced" depends on the sizes of the classes."""
+    if "costs" not in options:
+        return model
+    costs = cost_matrix(options["costs"], labelled.target, labelled.y, labelled.weighting.weights)
+    return model.having(replace(model.origin, costs=costs), model.outcomes)
 
 
 def usual_answer(loss: Loss, y: Array, weights: Array) -> Any:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import sys
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,12 +11,12 @@ from typing import Any
 
 import pandas as pd
 
-from ..core.messages import extra, not_found, warn
+from ..core.messages import not_found, warn
 from ..data.columns import Column, loosely
 from ..formats.spreadsheets import unguarded
 from ..formats.writing import FilePath
 from ..predicting import Predicting
-from . import layout
+from . import layout, parquet
 from .arff import read_arff
 from .delimited import Delimited, decoded
 from .values import Cells, Conventions, Doubt
@@ -182,7 +181,7 @@ class Source:
 
         def read(name: Hashable, cells: Cells) -> pd.Series:
             try:
-                if name in known:
+                if name in known and name not in labels:
                     self._refuse_other_scale(cells, known[name])
                     return conventions.like(cells, lambda: Cells(self.written[name], self.line), known[name])
                 return conventions.labels(cells) if name in labels else conventions.typed(cells)
@@ -218,6 +217,18 @@ class Source:
                 )
 
 
+class LargeSource(Source):
+    """Parquet that is too large for memory. Its `cells` have no rows, and `typed` gives an Ibis table."""
+
+    def __init__(self, path: Path, like: Predicting | None = None) -> None:
+        self.table = parquet.in_duckdb(path)
+        super().__init__(pd.DataFrame(columns=list(self.table.columns)), like=like)
+        self.label = str(path)
+
+    def typed(self, *args: Any, **options: Any) -> Any:
+        return self.table.rename(dict(zip(super().typed(*args, **options).columns, self.table.columns)))
+
+
 def _cleaned(cells: pd.Series) -> pd.Series:
     places, distinct = pd.factorize(cells)
     merged, kept = pd.factorize(pd.Index([layout.cleaned(cell) for cell in distinct], dtype=object))
@@ -228,6 +239,10 @@ def _open(
     path: FilePath, encoding: str | None, sheet: str | None, separator: str | None
 ) -> Delimited | Worksheet | pd.DataFrame:
     file = Path(path).expanduser()
+    if parquet.is_parquet(file) and file.exists():
+        if parquet.is_too_large(file, MAX_BYTES):
+            raise ValueError("The table is too large for memory; open it with ibis.read_parquet, and learn from that")
+        return parquet.read_parquet(file)
     too_large = path != "-" and file.stat().st_size > MAX_BYTES
     data = b"" if too_large else sys.stdin.buffer.read(MAX_BYTES + 1) if path == "-" else file.read_bytes()
     if too_large or len(data) > MAX_BYTES:
@@ -237,8 +252,4 @@ def _open(
         return Worksheet(data, sheet)
     if suffix in (".xls", ".ods", ".numbers", ".json", ".zip", ".gz"):
         raise ValueError(f"A {suffix} file cannot be read as a table; save it as .csv or .xlsx")
-    if suffix in (".parquet", ".pq"):
-        extra("pyarrow", "parquet")
-        df = pd.read_parquet(io.BytesIO(data))
-        return df.reset_index(drop=not any(df.index.names))
     return read_arff(decoded(data, encoding)) if suffix == ".arff" else Delimited(data, encoding, separator)

@@ -19,7 +19,14 @@ class Math(str):
 
 
 class Span(str):
-    """Two numbers, such as `18-29%`: aligned as a number is, but text in a spreadsheet."""
+    """Two shares, such as `18-29%`. A spreadsheet gets a column for each."""
+
+    ends: tuple[float, float]
+
+    def __new__(cls, text: str, low: float, high: float) -> Span:
+        span = super().__new__(cls, text)
+        span.ends = low, high
+        return span
 
 
 class Figure(str):
@@ -56,6 +63,10 @@ class Paragraph:
         self.parts = parts
 
 
+class Item(Paragraph):
+    """One point of a list."""
+
+
 class Grid(NamedTuple):
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -78,8 +89,13 @@ class Grid(NamedTuple):
 
 
 class Picture(NamedTuple):
-    svg: str
-    mermaid: str
+    """In as many forms as could be made. Each writer takes the one that it can use, if any."""
+
+    about: str
+    png: bytes = b""
+    size: tuple[float, float] = (0, 0)  # Of the PNG, in inches.
+    svg: str = ""
+    mermaid: str = ""
 
 
 Block: TypeAlias = Heading | Paragraph | Grid | Picture
@@ -143,7 +159,7 @@ def to_text(document: Document) -> str:
         if isinstance(block, Heading):
             part = visible(block.text) + "\n" + "=-"[block.level > 2] * min(100, width(block.text))
         elif isinstance(block, Paragraph):
-            part = visible("".join(block.parts))
+            part = ("- " if isinstance(block, Item) else "") + visible("".join(block.parts))
         elif isinstance(block, Grid):
             part = grid_text(block)
         else:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import base64
 import html
 import re
 from collections.abc import Sequence
 
-from .document import Document, Grid, Heading, Paragraph, visible
+from .document import Document, Grid, Heading, Item, Paragraph, visible
 
 MARKDOWN_SPECIAL = re.compile(
     r"[\\`*\[\]|$~@]|(?<![^\W_])_|_(?![^\W_])|:(?=//|\w+:)|(?<=www)\.|^[>+=-](?!\d|=| \d)|#(?!$)"
@@ -27,11 +28,12 @@ def to_markdown(document: Document) -> str:
         if isinstance(block, Heading):
             parts.append(f"{'#' * block.level} {markdown_text(block.text)}")
         elif isinstance(block, Paragraph):
-            parts.append(re.sub(r"^(\d+)([.)] )", r"\1\\\2", markdown_text("".join(block.parts).strip())))
+            text = re.sub(r"^(\d+)([.)] )", r"\1\\\2", markdown_text("".join(block.parts).strip()))
+            parts.append(f"- {text}" if isinstance(block, Item) else text)
         elif isinstance(block, Grid):
             head, *rows = (line([markdown_text(cell) for cell in row]) for row in (block.header, *block.rows))
             parts.append("\n".join([head, line(["---:" if right else ":---" for right in block.right]), *rows]))
-        else:
+        elif block.mermaid:
             parts.append(f"```mermaid\n{block.mermaid}```")
     return "\n\n".join(parts) + "\n"
 
@@ -49,6 +51,9 @@ def to_html(document: Document) -> str:
     for block in document:
         if isinstance(block, Heading):
             parts.append(f"<h{block.level}>{html_text(block.text)}</h{block.level}>")
+        elif isinstance(block, Item):
+            earlier = parts.pop().removesuffix("</ul>") if parts and parts[-1].endswith("</ul>") else "<ul>"
+            parts.append(f"{earlier}<li>{html_text(''.join(block.parts))}</li>\n</ul>")
         elif isinstance(block, Paragraph):
             parts.append(f"<p>{html_text(''.join(block.parts))}</p>")
         elif isinstance(block, Grid):
@@ -58,7 +63,10 @@ def to_html(document: Document) -> str:
             parts.append(
                 f"<table>\n<thead>{line('th', block.header, right)}</thead>\n<tbody>\n{body}\n</tbody>\n</table>"
             )
-        else:
+        elif block.svg:
             parts.append(f"<figure>{block.svg}</figure>")
+        else:
+            image = f'src="data:image/png;base64,{base64.b64encode(block.png).decode()}" alt="{html_text(block.about)}"'
+            parts.append(f'<figure><img {image} width="{96 * block.size[0]:.0f}"></figure>')
     # These classes keep a notebook from reading `$` in the user's text as the start of a formula.
     return '<div class="rulestree tex2jax_ignore mathjax_ignore">\n' + "\n".join(parts) + "\n</div>\n"

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from ..core.messages import announce, warn
-from ..data.cells import Frame, kind_of
+from ..data.cells import Frame, Rows, in_pandas, kind_of
 from ..data.columns import Column
 from ..data.prepare import prepare
-from ..data.table import Table
+from ..databases.tables import column_names, is_remote
+from ..evaluation.scores import Labelled, recount, repriced
 from ..model.counting import origin_of
 from ..model.outcomes import Origin
 from ..model.recount import Tally, recounted
@@ -25,7 +26,7 @@ def from_source(text: str, df: Any, options: Mapping[str, Any]) -> RuleList:
     if written[-1].tests:
         raise ValueError(f"Line {written[-1].line}: the rules must end in an ELSE, to answer the rows that fit none")
     if df is not None:
-        return _counted(written, Frame(df), options)
+        return _counted(written, df if is_remote(df) else in_pandas(df), options)
     for name in options.keys() - {"task"}:
         raise ValueError(f"{name}= is about a table, and none was given")
     task = options.get("task", "auto")
@@ -41,24 +42,34 @@ def _listed(stated: list[Stated], origin: Origin) -> RuleList:
     return RuleList(origin, rules, [closing], ordered=True)
 
 
-def _counted(written: list[Written], frame: Frame, options: Mapping[str, Any]) -> RuleList:
+def _counted(written: list[Written], df: Any, options: Mapping[str, Any]) -> RuleList:
+    """A sample of a table in a database is enough to check the words against. Then every row is counted."""
+    names, mentioned = column_names(df), spellings(written)
     with at_line(written[0].line):
-        target = named(written[0].target, frame.labels)
-    mentioned = spellings(written)
-    asked = {**options, "features": [name for name in frame.labels if str(name) in mentioned and name != target]}
-    if asked.get("task", "auto") == "auto" and kind_of(frame[target]) == "number" and any(map(is_amount, written)):
-        asked["task"] = "regression"
+        target = named(written[0].target, names)
+    asked = {**options, "features": [name for name in names if str(name) in mentioned and name != target]}
+    rows, is_whole = df, True
+    if is_remote(df):
+        from ..databases.sampling import sample_of  # It imports Ibis.
+
+        rows, is_whole = sample_of(df, target, asked)
+    frame = Frame(rows)
+    if any(map(is_amount, written)) and target in frame.labels and kind_of(frame[target]) == "number":
+        asked["task"] = "regression" if asked.get("task", "auto") == "auto" else asked["task"]
     table = prepare(frame.df, target, asked, grouped=True)
     announce(table.notices)
-    others = [Column(name, "category") for name in frame.labels if name != target]  # Only to be suggested.
+    others = [Column(name, "category") for name in names if name != target]  # Only to be suggested.
     model = _listed(bound(written, others + table.features, table.target), origin_of(table, ""))
-    model = recounted(model, Tally.of(model, table.rows(), table.y, table.weights))
-    _point_out_idle(model, written, table)
+    if is_whole:
+        model = recounted(model, Tally.of(model, table.rows(), table.y, table.weights, table.importance))
+    else:
+        labelled = Labelled.of(model, df)
+        model = recount(repriced(model, options, labelled), labelled)
+    _point_out_idle(model, written, table.rows())
     return model
 
 
-def _point_out_idle(model: RuleList, written: list[Written], table: Table) -> None:
-    rows = table.rows()
+def _point_out_idle(model: RuleList, written: list[Written], rows: Rows) -> None:
     for rule, (line, *_) in zip(model.rules, written):
         if not rule.outcome.size:
             fits = np.all([condition.holds(rows[condition.column]) for condition in rule.conditions], axis=0)

@@ -10,6 +10,14 @@ from ..data.conditions import Condition, Within, spell_sum
 from ..model.outcomes import Outcome, disclosed
 from ..model.rules import RuleList
 
+OPENING = '''\
+def predict(row):
+    """The prediction for one row, given as a dict."""
+    return decide(row)[1]
+
+
+def decide(row):
+    """The number of the first rule that fits the row (0 if none does), and the prediction."""'''
 MISSING = """
 def missing(value):
     try:
@@ -91,12 +99,10 @@ def _condition(condition: Condition) -> str:
     column = condition.column
     name = _name(column)
     if isinstance(condition, Within):
-        condition = condition.widened()
-        if condition.high is None:
-            test = f"not missing({name})" if condition.low is None else f"{name} > {_value(column, condition.low)}"
-        else:
-            low = "" if condition.low is None else f"{_value(column, condition.low)} < "
-            test = f"{low}{name} <= {_value(column, condition.high)}"
+        sides = [(sign, _value(column, bound)) for sign, bound in condition.widened().sides()]
+        test = f"{name} {sides[-1][0]} {sides[-1][1]}" if sides else f"not missing({name})"
+        if len(sides) == 2:
+            test = f"{sides[0][1]} {sides[0][0].replace('>', '<')} {test}"
         return f"({test} or missing({name}))" if condition.missing else test
     values = [_value(column, value) for value in condition.values]
     if not values and condition.negated:
@@ -125,10 +131,7 @@ def _answer(target: Column, outcome: Outcome) -> str:
 def to_python(rules: RuleList) -> str:
     target, columns = rules.origin.target, rules.columns
     values = disclosed(condition for rule in rules.rules for condition in rule.conditions)
-    lines = [
-        "def predict(row):",
-        '    """The prediction for one row, given as a dict. The first rule that fits answers."""',
-    ]
+    lines = [OPENING]
     if columns:
         lines.append("    row = {")
         for column in columns:
@@ -136,11 +139,12 @@ def to_python(rules: RuleList) -> str:
             lines.append(f"        {_literal(column.name)}: {column.kind}({_name(column)}{known}),")
         lines.append("    }")
     *tested, closing = rules.deciding
-    for rule in tested:
+    numbers = [place + 1 if place < len(rules.rules) else 0 for place in range(len(tested) + 1)]
+    for number, rule in zip(numbers, tested):
         lines += [
             f"    if {' and '.join(map(_condition, rule.conditions))}:",
-            f"        return {_answer(target, rule.outcome)}",
+            f"        return {number}, {_answer(target, rule.outcome)}",
         ]
-    lines.append(f"    return {_answer(target, closing.outcome)}")
+    lines.append(f"    return {numbers[-1]}, {_answer(target, closing.outcome)}")
     readers = [source for kind, source in READERS.items() if any(column.kind == kind for column in columns)]
     return "\n".join(["\n".join(lines) + "\n", *readers, MISSING]) if readers else "\n".join(lines) + "\n"

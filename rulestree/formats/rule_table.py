@@ -11,9 +11,10 @@ import pandas as pd
 from ..core.arrays import whole_if_possible
 from ..core.messages import amount, counted, fixed, percent, short, thousands, whole_percent
 from ..data.conditions import Among, quoted
-from ..evaluation.rates import Rates
+from ..evaluation.rates import Gains, Rates, forecasts
 from ..evaluation.scores import Labelled, Scores, score
-from ..model.outcomes import Origin
+from ..model.answers import probability
+from ..model.outcomes import Located, Origin
 from ..model.rules import RuleList
 from .document import Document, Figure, Grid, Paragraph, Span
 
@@ -36,12 +37,25 @@ class RuleFigures:
         if test is not None:
             labelled = Labelled.of(model, test)
             self.scores, found = score(model, labelled)
+            self._test = labelled, found
             self.test_evidence = labelled.weighting.evidence
             self.test_rows = None if labelled.weighting.importance is None else labelled.weighting.counts.sum()
             amounts = (self.scores.weights, self.scores.losses(self.scores.predicted))
             self.held_out = np.array([np.bincount(found, each, len(model.outcomes)) for each in amounts])
             if self.positive is not None:
                 self.rates["test_"] = Rates.of_test(model, self.positive, self.scores, found, self.test_evidence)
+
+    def gains(self) -> dict[str, Gains]:
+        """On the training rows and on any held-out ones, by the prefix of their columns."""
+        if self.positive is None or not self.origin.counted:
+            return {}
+        rates, places = self.rates[""], np.arange(len(self.model.outcomes))
+        constant = [outcome._replace(formula=None) for outcome in self.model.outcomes]
+        gains = {"": Gains(probability(self.origin, constant, places, Located(places, ())), rates.rows, rates.hits)}
+        if self.scores:
+            labelled, found = self._test
+            gains["test_"] = Gains.of(labelled.target, self.positive, *forecasts(self.model, labelled, found))
+        return gains
 
     def frame(self) -> pd.DataFrame:
         origin, whole = self.origin, self.origin.whole
@@ -232,7 +246,7 @@ def _count(rows: float) -> Figure:
 
 def _range(low: float, high: float) -> Span:
     decimals = 1 if high < 0.01 or high - low < 0.0075 else 0
-    return Span("-" if np.isnan(low) else f"{fixed(100 * low, decimals)}-{fixed(100 * high, decimals)}%")
+    return Span("-" if np.isnan(low) else f"{fixed(100 * low, decimals)}-{fixed(100 * high, decimals)}%", low, high)
 
 
 def _figure(name: str, value: float) -> Figure:

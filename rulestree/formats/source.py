@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -20,6 +21,7 @@ from ..model.nested import column_like, condition_for, number_in
 from ..model.outcomes import Outcome
 from ..model.rules import RuleList
 from .grammar import HIDDEN, Test, Written, parse, unquoted
+from .writing import FilePath
 
 UNKNOWN = 10**9  # How many of a column's values a text leaves out: there is no telling.
 NUMBER = re.compile(r"[-+]?((0|[1-9]\d*)(\.\d*)?|\.\d+)(e[-+]?\d+)?|-?inf", re.I)
@@ -30,6 +32,10 @@ AMBIGUOUS = re.compile(  # What a printout may leave bare, but a text that must 
     re.X | re.I,
 )
 IF_MISSING = "; if missing, "  # Between a formula and the answer that stands in for it.
+
+
+def is_source_file(path: FilePath) -> bool:
+    return os.fspath(path).lower().endswith(".rules")
 
 
 def to_source(model: RuleList) -> str:

@@ -7,32 +7,53 @@ import re
 import sys
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..core.messages import listed, suggest
 from ..data.cells import ordered_cells
 from ..data.columns import Column, Value
 from ..data.conditions import Among, Condition, Within, spell_sum
-from ..model.outcomes import Outcome
-from ..model.rules import RuleList
+from ..model.answers import probability
+from ..model.outcomes import Located, Outcome
+from ..model.rules import Rule, RuleList
 from .dialects import DIALECTS, RESERVED, STANDARD, Escapes
 
 MOMENTS = ("date", "time", "duration")
+OUTPUTS = ("prediction", "rule", "reason", "probability")
 
 
-def to_sql(rules: RuleList, dialect: str) -> str:
-    if not isinstance(dialect, str) or dialect.lower() not in DIALECTS:
-        raise ValueError(f"There is no dialect {dialect!r}; {suggest(dialect, DIALECTS)}")
-    sql, target = Sql(dialect.lower()), rules.origin.target
+def to_sql(rules: RuleList, dialect: str, output: str = "prediction") -> str:
+    for what, given, choices in (("dialect", dialect, DIALECTS), ("output", output, OUTPUTS)):
+        if not isinstance(given, str) or given.lower() not in choices:
+            raise ValueError(f"There is no {what} {given!r}; {suggest(given, choices)}")
+    sql = Sql(dialect.lower())
     sql.refuse_twins([column.name for column in rules.origin.features], rules.columns)
-    *tested, closing = rules.deciding
     lines = [sql.guard(rules.columns)] if sql.dialect is STANDARD else []
-    for rule in tested:
-        lines.append(
-            f"WHEN {' AND '.join(map(sql.condition, rule.conditions))} THEN {sql.answer(target, rule.outcome)}"
-        )
-    last = sql.answer(target, closing.outcome)
-    return "\n  ".join(["CASE", *lines, f"ELSE {last}" if lines else f"WHEN 1 = 1 THEN {last}"]) + "\nEND"
+    for rule, result in _results(sql, rules, output.lower()):
+        if not rule.conditions:
+            lines.append(f"ELSE {result}" if lines else f"WHEN 1 = 1 THEN {result}")
+            break
+        lines.append(f"WHEN {' AND '.join(map(sql.condition, rule.conditions))} THEN {result}")
+    return "\n  ".join(["CASE", *lines]) + "\nEND"
+
+
+def _results(sql: Sql, model: RuleList, output: str) -> list[tuple[Rule, str]]:
+    """The rules that bear on an output, in order, and what each gives."""
+    origin, every = model.origin, model.rules + model.fallbacks
+    if output == "prediction":
+        return [(rule, sql.answer(origin.target, rule.outcome)) for rule in model.deciding]
+    if output == "rule":
+        return [*((rule, str(number)) for number, rule in enumerate(model.rules, 1)), (every[-1], "0")]
+    if output == "reason":
+        return [(every[place], sql.text(model.reason(place))) for place in [*range(len(model.rules)), len(every) - 1]]
+    if origin.regression:
+        raise ValueError(f"There are no class probabilities: this model predicts {origin.target.name!r} as a number")
+    if any(rule.outcome.formula for rule in every):
+        raise ValueError('The probabilities of leaves="linear" have no SQL form; use apply()')
+    places = np.arange(len(every))
+    chances = probability(origin, model.outcomes, places, Located(places, ()))
+    return [(rule, _number(chance)) for rule, chance in zip(every, chances.tolist())]
 
 
 class Sql:
@@ -116,7 +137,10 @@ class Sql:
 
     def within(self, condition: Within) -> str:
         column, bounds = condition.column, ((">", condition.low), ("<=", condition.high))
-        tests = [(sign, self.literal(column, bound)) for sign, bound in bounds if bound is not None]
+        # SQLite may hold midnight as a bare date, which is below it as text: `>= midnight` would miss that.
+        as_text = self.dialect is STANDARD and column.kind in MOMENTS
+        sides = [(sign, bound) for sign, bound in bounds if bound is not None] if as_text else condition.sides()
+        tests = [(sign, self.literal(column, bound)) for sign, bound in sides]
         return " AND ".join(f"{self.compared(column)} {sign} {bound}" for sign, bound in tests)
 
     def among(self, condition: Among) -> str:

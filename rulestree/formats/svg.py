@@ -1,122 +1,36 @@
-"""A tree drawn as SVG, with no other program.
-
-It grows from left to right, a column for each depth and a band for each leaf. Every label has a place of its own, so
-none can overlap, and a tree with many leaves gets taller, as a page does, not wider.
-"""
+"""A tree drawn as SVG, with no other program."""
 
 from __future__ import annotations
 
 from html import escape
 
-from .document import is_wide
-from .pictures import INK, LINE, MARK, PALE, PAPER, Box, wrapped
-
-FONT, SMALL, LEADING, PAD, GAP, BAR, MARGIN = 13, 11, 16, 8, 8, 7, 14
-
-
-def _width(lines: list[str], size: float) -> float:
-    """A generous estimate, since the reader's font is not known."""
-
-    def em(character: str) -> float:
-        if is_wide(character) or character in "WMmw@%" or ord(character) > 0x24F:
-            return 1.05
-        return (
-            0.4 if character in " iljtfr.,:;'|!()" else 0.8 if character.isupper() or character in "<>=+&#~^" else 0.68
-        )
-
-    return max((size * sum(map(em, line)) for line in lines), default=0)
-
-
-def _text(lines: list[str], x: float, top: float, size: int, extra: str = "") -> list[str]:
-    return [
-        f'<text x="{x:.0f}" y="{top + LEADING * i + 12:.0f}" font-size="{size}"{extra}>{escape(line)}</text>'
-        for i, line in enumerate(lines)
-    ]
-
-
-def _rect(x: float, y: float, width: float, height: float, fill: str, extra: str = "") -> str:
-    return f'<rect x="{x:.1f}" y="{y:.1f}" width="{width:.1f}" height="{height:.1f}" fill="{fill}"{extra}/>'
-
-
-def _height(box: Box) -> float:
-    return LEADING * len(box.title + box.note) + PAD + (BAR + 4 if box.bar else 0)
-
-
-def _middles(boxes: list[Box], top: float) -> tuple[list[float], float]:
-    """Each box's height on the page, and the bottom of the last. A box stays within the band that its subtree fills."""
-    reach = [max(_height(box) / 2, LEADING * len(box.edge) + 4) for box in boxes]  # Edge labels sit above their line.
-    inner, band = [0.0] * len(boxes), [0.0] * len(boxes)
-    for i in reversed(range(len(boxes))):
-        band[i] = max(inner[i], reach[i] + _height(boxes[i]) / 2 + GAP)
-        if (parent := boxes[i].parent) is not None:
-            inner[parent] += band[i]
-    tops, free = [top] * len(boxes), [top] * len(boxes)
-    for i, box in enumerate(boxes):
-        if box.parent is not None:
-            tops[i] = free[box.parent]
-            free[box.parent] += band[i]
-        free[i] = tops[i] + (band[i] - inner[i]) / 2
-    middles = [0.0] * len(boxes)
-    children: list[list[float]] = [[] for _ in boxes]
-    for i in reversed(range(len(boxes))):
-        wanted = (children[i][0] + children[i][-1]) / 2 if children[i] else 0
-        middles[i] = min(max(wanted, tops[i] + reach[i]), tops[i] + band[i] - GAP - _height(boxes[i]) / 2)
-        if (parent := boxes[i].parent) is not None:
-            children[parent].append(middles[i])
-    return middles, top + band[0]
+from .drawing import STEP, Elbow, Shape, Stroke, Text, laid_out
+from .pictures import INK, PAPER, Box
 
 
 def to_svg(boxes: list[Box], title: str, legend: list[tuple[str, str]]) -> str:
-    depths = max(box.depth for box in boxes) + 1
-    widths, edges = [70.0] * depths, [0.0] * depths
-    for box in boxes:
-        widths[box.depth] = max(widths[box.depth], _width(box.title, FONT) + 2 * PAD, _width(box.note, SMALL) + 2 * PAD)
-        edges[box.depth] = max(edges[box.depth], _width(box.edge, SMALL + 1) + 28 if box.depth else 0)
-    lefts = [float(MARGIN)]
-    for depth in range(1, depths):
-        lefts.append(lefts[-1] + widths[depth - 1] + edges[depth])
-    heading = wrapped(title)
-    labels = [(colour, wrapped(label)) for colour, label in legend]
-    page = (
-        max(
-            lefts[-1] + widths[-1],
-            MARGIN + _width(heading, FONT),
-            *(MARGIN + 16 + _width(text, SMALL) for _, text in labels),
-        )
-        + MARGIN
-    )
-
-    parts = _text(heading, MARGIN, MARGIN - 4, FONT, ' font-weight="bold"')
-    x, y, row = float(MARGIN), MARGIN + LEADING * len(heading), 0
-    for colour, text in labels:
-        if x + 16 + _width(text, SMALL) > page - MARGIN + 1:
-            x, y, row = MARGIN, y + row, 0
-        parts += [_rect(x, y + 3, 10, 10, colour), *_text(text, x + 14, y, SMALL)]
-        x, row = x + 26 + _width(text, SMALL), max(row, LEADING * len(text))
-    middles, bottom = _middles(boxes, y + row + GAP)
-
-    for box, middle in sorted(zip(boxes, middles), key=lambda pair: pair[0].marked):  # The marked path goes on top.
-        left, wide, top = lefts[box.depth], widths[box.depth], middle - _height(box) / 2
-        stroke = f' stroke="{MARK}" stroke-width="3"' if box.marked else f' stroke="{LINE}"'
-        if box.parent is not None:
-            start = left - edges[box.depth]
-            parts.append(
-                f'<path d="M{start:.1f} {middles[box.parent]:.1f}h12V{middle:.1f}H{left:.1f}" fill="none"{stroke}/>'
-            )
-            parts += _text(box.edge, start + 19, middle - LEADING * len(box.edge) - 2, SMALL + 1)
-        dashes = ' stroke-dasharray="4 3"' if box.kind == "folded" else ""
-        parts.append(
-            _rect(left, top, wide, _height(box), PALE if box.kind == "split" else PAPER, f' rx="5"{stroke}{dashes}')
-        )
-        parts += _text(box.title, left + PAD, top + PAD / 2, FONT, ' font-weight="bold"')
-        parts += _text(box.note, left + PAD, top + PAD / 2 + LEADING * len(box.title), SMALL)
-        x, y, length = left + PAD, int(top + _height(box)) - BAR - 6, wide - 2 * PAD
-        parts += [_rect(x, y, length, BAR, PALE)] if box.bar else []
-        for colour, share in box.bar:
-            parts.append(_rect(x, y, length * share, BAR, colour))
-            x += length * share
-    size = f'width="{page:.0f}" height="{bottom + GAP:.0f}" viewBox="0 0 {page:.0f} {bottom + GAP:.0f}"'
+    width, height, shapes = laid_out(boxes, title, legend)
+    size = f'width="{width:.0f}" height="{height:.0f}" viewBox="0 0 {width:.0f} {height:.0f}"'
     style = f'font-family="Helvetica, Arial, sans-serif" fill="{INK}" role="img" xml:space="preserve"'
-    paper = _rect(0, 0, page, bottom + GAP, PAPER, ' rx="6"')  # Its own paper, so that it reads on a dark theme.
+    paper = _rect(0, 0, width, height, PAPER, ' rx="6"')  # Its own paper, so that it reads on a dark theme.
     head = f'<svg xmlns="http://www.w3.org/2000/svg" {size} {style}><title>Decision tree for {escape(title)}</title>'
-    return "\n".join([head, paper, *parts, "</svg>\n"])
+    return "\n".join([head, paper, *map(_element, shapes), "</svg>\n"])
+
+
+def _element(shape: Shape) -> str:
+    if isinstance(shape, Text):
+        place, weight = f'x="{shape.x:.0f}" y="{shape.baseline:.0f}"', ' font-weight="bold"' if shape.bold else ""
+        return f'<text {place} font-size="{shape.size}"{weight}>{escape(shape.text)}</text>'
+    if isinstance(shape, Elbow):
+        path = f"M{shape.x:.1f} {shape.y:.1f}h{STEP}V{shape.to_y:.1f}H{shape.to_x:.1f}"
+        return f'<path d="{path}" fill="none"{_stroke(shape.stroke)}/>'
+    return _rect(*shape[:5], f' rx="5"{_stroke(shape.outline)}' if shape.outline else "")
+
+
+def _stroke(stroke: Stroke) -> str:
+    width, dashes = ' stroke-width="3"' if stroke.thick else "", ' stroke-dasharray="4 3"' if stroke.dashed else ""
+    return f' stroke="{stroke.colour}"{width}{dashes}'
+
+
+def _rect(x: float, y: float, width: float, height: float, fill: str, extra: str) -> str:
+    return f'<rect x="{x:.1f}" y="{y:.1f}" width="{width:.1f}" height="{height:.1f}" fill="{fill}"{extra}/>'

@@ -45,3 +45,11 @@ def probabilities(
         result[places] = 0
         result[np.ix_(places, np.array(formula.classes))] = shares(np.exp(scores - scores.max(axis=0))).T
     return np.asarray(result)
+
+
+def probability(origin: Origin, outcomes: Sequence[Outcome], found: Array, rows: Rows) -> Array:
+    """For each row: that of the class of interest, whose rate printouts show; without one, that of its answer."""
+    chances = probabilities(origin, outcomes, found, rows)
+    if origin.of_interest is not None:
+        return chances[:, int(origin.number(origin.of_interest))]
+    return np.asarray(chances[np.arange(rows.size), answers(origin, outcomes, found, rows)])

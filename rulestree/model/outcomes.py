@@ -155,6 +155,13 @@ class Predictor(Protocol):
     def locate(self, rows: Rows) -> Array: ...
 
 
+class Located(Rows):
+    """Groups of rows that a database has already sent to their outcomes. Their cells stayed behind."""
+
+    def __init__(self, found: Array, oddities: Iterable[tuple[Hashable, float, float]]) -> None:
+        self.size, self.found, self.oddities = len(found), found, list(oddities)
+
+
 def used_columns(conditions: Sequence[Condition], outcomes: Sequence[Outcome]) -> list[Column]:
     tested = dict.fromkeys(condition.column for condition in conditions)
     fitted = [column for outcome in outcomes if outcome.formula for column in outcome.formula.columns]

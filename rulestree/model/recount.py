@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
@@ -15,7 +15,7 @@ from ..data.table import Table
 from .answers import answers
 from .counting import outcomes
 from .deciding import cheapest, with_shares
-from .outcomes import Outcome, Predictor
+from .outcomes import Located, Outcome, Predictor
 from .rules import RuleList
 from .tree import Model, Node
 
@@ -96,3 +96,28 @@ def recounted(model: Either, tally: Tally) -> Either:
     origin = replace(origin, whole=whole if tally.real is None else whole._replace(rows=float(tally.real.sum())))
     model = model.having(origin, list(map(with_rows, model.outcomes, outcomes(origin.target, summaries))))
     return measured(model.having(origin, with_shares(model)), tally)
+
+
+def redecided(model: Either, fixed: int = 0) -> Either:
+    """With the answers that its present counts call for. The first `fixed` stay, as do those that no row is behind."""
+    origin = model.origin
+    old: list[Outcome] = model.outcomes
+    best = outcomes(origin.target, np.array([outcome.summary for outcome in old], float))
+    new: list[Outcome] = cheapest(origin, [one._replace(value=own.value, mean=None) for one, own in zip(old, best)])
+    return model.having(origin, [*old[:fixed], *(b if a.size else a for a, b in zip(old[fixed:], new[fixed:]))])
+
+
+def oddities(model: Predictor, rows: Rows, weights: Array) -> tuple[tuple[Hashable, float, float], ...]:
+    """For `Origin.oddities`."""
+
+    def share(odd: Array) -> float:
+        return float(np.average(odd, weights=weights))
+
+    if isinstance(rows, Located):
+        found = rows.oddities
+    else:
+        found = [
+            (c.name, share(rows[c].missing), 0.0 if c.ordered else share(rows[c].values > len(c.values)))
+            for c in model.columns
+        ]
+    return tuple((name, float(missing), float(new)) for name, missing, new in found if missing or new)

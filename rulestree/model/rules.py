@@ -13,7 +13,7 @@ from ..data.cells import Rows
 from ..data.columns import Column, Value
 from ..data.conditions import Among, Condition, joined, merged, quoted
 from ..data.table import FEW_VALUES
-from .outcomes import Origin, Outcome, used_columns
+from .outcomes import Located, Origin, Outcome, used_columns
 from .tree import Model
 
 
@@ -73,12 +73,20 @@ class RuleList:
         rules = [rule for rule in self.rules + self.fallbacks if not rule.silent]
         return rules[: next(i for i, rule in enumerate(rules) if not rule.conditions) + 1]
 
+    def reason(self, place: int) -> str:
+        """Why a row gets the answer at this place: the words of the rule's author, or else its test."""
+        if place < len(self.rules):
+            return self.rules[place].reason or self.rules[place].test
+        return self.fallbacks[-1].reason or "No rule fits"
+
     def having(self, origin: Origin, outcomes: Sequence[Outcome]) -> RuleList:
         rules = [replace(rule, outcome=new, origin=origin) for rule, new in zip(self.rules + self.fallbacks, outcomes)]
         return replace(self, origin=origin, rules=rules[: len(self.rules)], fallbacks=rules[len(self.rules) :])
 
     def locate(self, rows: Rows) -> Array:
         """The rule that answers each row, counting on into the fallbacks."""
+        if isinstance(rows, Located):
+            return rows.found
         if self.tree:
             return np.asarray(self.tree[1].take(self.tree[0].locate(rows)))
         found = np.full(rows.size, -1)

@@ -13,7 +13,7 @@ from ..core.arrays import Array
 from ..data.cells import Rows
 from ..data.columns import Column
 from ..data.conditions import Among, Condition, Within
-from .outcomes import Origin, Outcome, used_columns
+from .outcomes import Located, Origin, Outcome, used_columns
 
 
 class Node(NamedTuple):
@@ -120,6 +120,8 @@ class Model:
 
     def locate(self, rows: Rows) -> Array:
         """The node that answers each row: a leaf, or the node where no branch fits."""
+        if isinstance(rows, Located):
+            return rows.found
         found = np.zeros(rows.size, dtype=np.intp)
         stack = [(self.nodes[0], 0, np.arange(rows.size))]
         while stack:

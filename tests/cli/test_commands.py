@@ -32,13 +32,11 @@ def test_learn(run, monkeypatch, weather):
 
 @pytest.mark.parametrize(("command", "form"), [(command, form) for command in FORMATS for form in FORMATS[command]])
 def test_every_format(run, tmp_path, command, form):
-    assert run(f"{command} weather {'answers.csv' if command == 'check' else ''} --format {form} --output out")[:2] == (
-        0,
-        "",
-    )
-    assert (b"PK" if form == "excel" else b"yes" if command in ("learn", "evaluate") else b"Outlook") in (
-        tmp_path / "out"
-    ).read_bytes()
+    run("learn weather --save model.json")
+    files = {"check": "weather answers.csv", "recount": "model.json weather", "monitor": "model.json weather"}
+    assert run(f"{command} {files.get(command, 'weather')} --format {form} --output out")[:2] == (0, "")
+    text = b"yes" if command in ("learn", "evaluate") else b"Outlook"
+    assert {"excel": b"PK", "png": b"PNG", "pdf": b"%PDF"}.get(form, text) in (tmp_path / "out").read_bytes()
 
 
 def test_predict_keeps_the_rows_as_written(run, tmp_path, weather):

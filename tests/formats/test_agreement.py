@@ -13,7 +13,7 @@ import pytest
 import sqlglot
 from helpers import AWKWARD, awkward_table, generated, pairs, probes, run_python
 
-from rulestree import learn, learn_rules, load
+from rulestree import RuleSet, learn, learn_rules, load
 
 pytestmark = pytest.mark.filterwarnings("ignore:No split", "ignore:.*never met")
 TYPES = {"f": "DOUBLE PRECISION", "i": "BIGINT", "b": "BOOLEAN", "M": "TIMESTAMP", "m": "INTERVAL"}
@@ -114,6 +114,39 @@ def test_rules_python_and_saved_models(cases, tmp_path):
 def test_sql(cases, database):
     for model, rows, expected in cases:
         assert_same(in_sql(database, model, rows[:150]), expected[:150])
+
+
+def test_rules_reasons_and_probabilities(cases, database):
+    dialect, run = database
+    for model, rows, expected in cases[:7] + cases[15:16] + cases[-1:]:
+        rows, rules = rows[:60], model.rules() if hasattr(model, "rules") else model
+        applied, namespace = model.apply(rows), {}
+        exec(model.to_python(), namespace)
+        decided = [namespace["decide"](row) for row in rows.to_dict("records")]
+        assert decided == list(zip(applied["rule"], expected))
+        assert applied["prediction"].tolist() == expected[:60]
+        assert applied["reason"].tolist() == [rules[n - 1].test if n else "No rule fits" for n in applied["rule"]]
+        for output in ("rule", "reason"):
+            assert run(model.to_sql(dialect, output), rows) == applied[output].tolist()
+        if "probability" in applied and not any(rule.outcome.formula for rule in rules):
+            assert list(map(float, run(model.to_sql(dialect, "probability"), rows))) == applied["probability"].tolist()
+
+
+def test_written_rules_in_sql(database):
+    df = pd.DataFrame({"x": [2.5, 3, 4, None, 0, -1], "c": ["a", None, "a", "b", "b", "a"]}, list("uvwxyz"))
+    text = "IF x >= 3 AND c is known THEN y = hi # It's 50% \\ up\nIF x < 0 THEN y = lo\nELSE y = mid # Usual"
+    rules = RuleSet.from_source(text)
+    expected = ["mid", "mid", "hi", "mid", "mid", "lo"]
+    assert in_sql(database, rules, df) == run_python(rules, df) == expected
+    reasons = [{"mid": "Usual", "hi": "It's 50% \\ up", "lo": "x < 0"}[answer] for answer in expected]
+    assert database[1](rules.to_sql(database[0], "reason"), df) == rules.apply(df)["reason"].tolist() == reasons
+    assert rules.apply(df).index.equals(df.index)
+
+
+def test_the_probability_is_of_the_rarer_of_two_classes_and_otherwise_of_the_answer():
+    two, three = pairs(list("aaaabb"), "nnnynn"), pairs(list("aaaabb"), "nnnyzz")
+    assert learn(two, "y").apply(two)["probability"].tolist() == [0.25] * 4 + [0] * 2
+    assert learn(three, "y").apply(three)["probability"].tolist() == [0.75] * 4 + [1] * 2
 
 
 def test_awkward_text_in_sql(database):

@@ -1,0 +1,111 @@
+"""One grouped query counts every row against a model. Its groups then stand in for the rows."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import ibis
+import numpy as np
+import pandas as pd
+
+from ..core.messages import counted, warn
+from ..data.columns import Column, Value, plain
+from ..data.prepare import MAX_CLASSES
+from ..data.weighting import Weighting
+from ..model.outcomes import Located, Predictor
+from .routing import Router, double
+from .tables import Expression, Remote, amounts_of, column_of, run
+
+MOST_NEW_VALUES = 1_000
+
+
+class Pooled(Weighting):
+    """Of groups. The spread of the weights within them is lost, so the evidence is worked out beforehand."""
+
+    evidence: float = 1.0
+
+
+def grouped(model: Predictor, table: Remote, counts: Any, weights: Any) -> tuple[Located, pd.Series, Weighting]:
+    """A row for each outcome and class, with its label and its count.
+
+    In regression an outcome has two rows, one standard deviation to either side of its mean: they have the same
+    squared error as its real rows, whatever the answer.
+    """
+    origin = model.origin
+    groups = run(_query(model, table, counts, weights))
+    if groups.empty:
+        raise ValueError("The table has no rows")
+    if len(groups) > len(model.outcomes) * (MAX_CLASSES + 1):
+        raise ValueError(f"The target {origin.target.name!r} has over {MAX_CLASSES:,} classes here")
+    if groups["faults"].sum():
+        raise ValueError("counts and weights must be zero or more, with none missing or infinite")
+    unlabelled = groups["label"].isna()
+    if unlabelled.any() and not unlabelled.all():
+        warn(f"Left out {counted(int(groups['rows'][unlabelled].sum()), 'row')} with no {origin.target.name!r}")
+    groups = groups[~unlabelled & (groups["weight"] > 0)].sort_values(["outcome", "weight"])
+    if groups.empty:
+        raise ValueError(f"No row has a value for the target {origin.target.name!r}")
+    sums = groups.drop(columns="label").astype(float)
+    total, truth = sums.sum(), groups["label"]
+    if origin.regression:
+        mean = sums["first"] / sums["weight"]
+        sd = np.sqrt((sums["second"] / sums["weight"] - mean**2).clip(lower=0))
+        truth = float(origin.whole.value) + pd.concat([mean - sd, mean + sd])
+        sums = pd.concat([sums, sums]).assign(copies=lambda both: both["copies"] / 2, weight=lambda b: b["weight"] / 2)
+    evidence = total["weight"] ** 2 / total["squares"] / total["copies"]
+    importance = (sums["weight"] / sums["copies"] * total["copies"] / total["weight"]).to_numpy()
+    weighting = Pooled(
+        np.ones(len(sums), bool), sums["copies"].to_numpy(), importance if evidence < 1 - 1e-12 else None
+    )
+    weighting.evidence = float(evidence) if weighting.importance is not None else 1.0
+    shares = total / total["weight"]
+    oddities = [(c.name, shares[f"missing{i}"], shares.get(f"new{i}", 0.0)) for i, c in enumerate(model.columns)]
+    return Located(sums["outcome"].to_numpy(np.intp), oddities), pd.Series(truth, name=origin.target.name), weighting
+
+
+def _query(model: Predictor, table: Remote, counts: Any, weights: Any) -> Remote:
+    origin, router = model.origin, Router(model, table)
+    given = {
+        option: amounts_of(table, name, option)
+        for option, name in (("counts", counts), ("weights", weights))
+        if name is not None
+    }
+    one = ibis.literal(1, "int64")
+    copies, importance = given.get("counts", one), given.get("weights", one)
+    label = column_of(table, origin.target.name)
+    weight = copies * importance
+    faulty = ibis.or_(ibis.literal(False), *(~each.between(0, 1e150) | each.isnull() for each in given.values()))
+
+    def where(test: Expression, amount: Expression) -> Expression:
+        return test.ifelse(amount, 0)
+
+    terms = {
+        "rows": one,
+        "faults": where(faulty, one),
+        "copies": where(importance > 0, copies),
+        "weight": weight,
+        "squares": weight * importance,
+    }
+    for place, column in enumerate(model.columns):
+        terms[f"missing{place}"] = where(router.cells[column].isnull(), weight)
+        if not column.ordered:
+            terms[f"new{place}"] = where(router.is_new(column), weight)
+    if origin.regression:
+        if not (label.type().is_numeric() or label.type().is_boolean()):
+            raise ValueError(f"The target {origin.target.name!r} must hold numbers, but is of type {label.type()}")
+        number = label.cast("int32") if label.type().is_boolean() else label
+        distance = number.cast("float64") - double(float(origin.whole.value))  # So that large amounts lose no digits.
+        terms |= {"first": weight * distance, "second": weight * distance * distance}
+        label = label.isnull().ifelse(ibis.null("int64"), one)
+    rows = table.select(outcome=router.outcome(), label=label, **terms)
+    groups = rows.group_by("outcome", "label").aggregate(**{name: rows[name].sum() for name in terms})
+    return groups.limit(len(model.outcomes) * (MAX_CLASSES + 1) + 1)
+
+
+def new_values(model: Predictor, table: Remote, column: Column) -> dict[Value, int]:
+    """The commonest values that the model does not know, and how many rows hold each."""
+    router = Router(model, table)
+    rows = table.select(value=router.cells[column], new=router.is_new(column))
+    groups = rows.filter(rows["new"]).group_by("value").aggregate(rows=ibis._.count())
+    found = run(groups.order_by(ibis.desc("rows"), "value").limit(MOST_NEW_VALUES))
+    return dict(zip(map(plain, found["value"]), found["rows"].tolist()))

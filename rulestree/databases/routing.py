@@ -1,0 +1,155 @@
+"""A model as an Ibis expression: for each row, the number of the outcome that answers it."""
+
+from __future__ import annotations
+
+import math
+import operator
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import reduce
+from typing import Any
+
+import ibis
+
+from ..data.columns import Column, Number
+from ..data.conditions import Among, Condition, Within
+from ..model.outcomes import Predictor
+from ..model.rules import RuleList
+from ..model.tree import Model
+from .tables import Expression, Remote, column_of
+
+MOST_CONDITIONS = 5_000
+DEEPEST = 30  # Engines, and the parsers on the way to them, limit how deeply a query nests.
+
+
+def double(number: float) -> Expression:
+    """By way of text, so that no engine reads it as a decimal first and rounds it twice."""
+    return ibis.literal(repr(float(number)).replace("inf", "Infinity")).cast("float64")
+
+
+def _text(value: str) -> Expression:
+    """Spark substitutes ${...} even inside quotes, so such a text is sent in pieces."""
+    first, *rest = re.split(r"(?<=\$)(?={)", value)
+    return ibis.literal(first).concat(*rest) if rest else first
+
+
+def one_of(cells: Expression, values: Iterable[Any]) -> Expression:
+    """Whether a category's cell holds one of these values. It is NULL or false for a missing one."""
+    kind, values = cells.type(), list(values)
+    if kind.is_string():
+        values = list(map(_text, values))
+    elif kind.is_float32():
+        values = [double(value).cast(kind) for value in values]
+    elif kind.is_floating() or kind.is_decimal():
+        cells, values = cells.cast("float64"), [double(value) for value in values]
+    elif kind.is_temporal():
+        values = [ibis.literal(value.replace("T", " ")).cast(kind) for value in values]
+    elif kind.is_boolean():
+        values = list(map(bool, values))
+    return cells.isin(values) if values else ibis.literal(False)
+
+
+class Router:
+    def __init__(self, model: Predictor, table: Remote) -> None:
+        if any(outcome.formula for outcome in model.outcomes):
+            raise ValueError('A database cannot count for leaves="linear"; use a sample in memory, from to_pandas()')
+        self.cells = {column: column_of(table, column.name) for column in model.columns}
+        for column, cells in self.cells.items():
+            _check_type(column, cells.type())
+        self.model = model
+
+    def outcome(self) -> Expression:
+        model = self.model
+        if isinstance(model, RuleList) and model.tree:
+            return self._through_tree(model.tree[0], model.tree[1].tolist())
+        if isinstance(model, Model):
+            return self._through_tree(model, list(range(len(model.nodes))))
+        assert isinstance(model, RuleList)
+        *tested, _ = rules = model.rules + model.fallbacks
+        _check_size(sum(len(rule.conditions) for rule in rules))
+        tests = (reduce(operator.and_, map(self.holds, rule.conditions or [None])) for rule in tested)
+        branches = [(test, place) for place, test in enumerate(tests)]
+        return ibis.cases(*branches, else_=len(tested)) if branches else ibis.literal(0)
+
+    def _through_tree(self, tree: Model, numbers: list[int]) -> Expression:
+        """Built from the leaves up. A row that fits no branch stops at its node."""
+        _check_size(len(tree.nodes) - 1, len(tree.path(len(tree.nodes) - 1)))
+        built = [ibis.literal(number, "int32") for number in numbers]
+        for index, node in reversed(list(enumerate(tree.nodes))):
+            if node.conditions:
+                branches = [(self.holds(test), built[child]) for test, child in zip(node.conditions, node.children)]
+                built[index] = ibis.cases(*branches, else_=built[index])
+        return built[0]
+
+    def holds(self, condition: Condition | None) -> Expression:
+        """True where the condition holds, and false or NULL elsewhere."""
+        if condition is None:
+            return ibis.literal(True)
+        column = condition.column
+        terms = [double(weight) * self.cells[part].cast("float64") for weight, part in column.terms]
+        cells = reduce(operator.add, terms) if terms else self.cells[column]
+        if isinstance(condition, Within):
+            test = _within(cells, condition)
+        elif column.ordered:
+            test = ibis.or_(
+                ibis.literal(False), *(_compared(cells, column, operator.eq, value) for value in condition.values)
+            )
+        else:
+            test = one_of(cells, condition.values)
+        if isinstance(condition, Among) and condition.negated:
+            test = ~test & cells.notnull()
+        return test | cells.isnull() if condition.missing else test
+
+    def is_new(self, column: Column) -> Expression:
+        """Whether a category holds a value that the model does not know."""
+        cells = self.cells[column]
+        return ~one_of(cells, column.values) & cells.notnull()
+
+
+def _within(cells: Expression, condition: Within) -> Expression:
+    column = condition.column
+    if cells.type().is_float32():
+        column = replace(column, holds="float32")
+    _, low, high, *_ = condition._replace(column=column).widened()
+    sides = ((operator.gt, low), (operator.le, high))
+    tests = [_compared(cells, column, compare, bound) for compare, bound in sides if bound is not None]
+    return reduce(operator.and_, tests) if tests else cells.notnull()
+
+
+def _compared(cells: Expression, column: Column, compare: Any, bound: Number) -> Expression:
+    kind = cells.type()
+    if column.kind == "time":
+        return compare(cells, ibis.literal(column.moment(bound).time().isoformat()).cast("time"))
+    if column.kind == "date":
+        moment = ibis.literal(column.moment(bound).isoformat(" ", "microseconds"))
+        stamp = "timestamp('UTC')" if column.zone else "timestamp"
+        return compare(cells.cast(stamp) if kind.is_date() else cells, moment.cast(stamp))
+    if kind.is_integer() and abs(bound) < 2**63 and (compare is not operator.eq or bound % 1 == 0):
+        return compare(cells, math.floor(bound))
+    if kind.is_float32() and compare is operator.eq:
+        return cells == double(bound).cast("float32")
+    return compare(cells.cast("float64"), double(bound))
+
+
+def _check_type(column: Column, kind: Any) -> None:
+    """pandas matches the text '1' with the number 1. An engine may or may not, so that is refused."""
+    texts = {isinstance(value, str) for value in column.values}
+    fits = {
+        "category": texts <= {kind.is_string() or kind.is_temporal()},
+        "number": kind.is_numeric(),
+        "date": (kind.is_date() or kind.is_timestamp()) and bool(column.zone) == bool(getattr(kind, "timezone", None)),
+        "time": kind.is_time(),
+    }
+    if not fits.get(column.kind):
+        learned = f"with values like {column.values[0]!r}" if column.values else f"as {column.kind}s"
+        zone = " with a time zone" if column.zone else ""
+        raise ValueError(f"Column {column.name!r} was learned {learned}{zone}, but is of type {kind} here; cast it")
+
+
+def _check_size(conditions: int, depth: int = 0) -> None:
+    if conditions > MOST_CONDITIONS or depth > DEEPEST:
+        raise ValueError(
+            f"The model is too large to count in a database, where the limits are {MOST_CONDITIONS:,} conditions "
+            f"and a depth of {DEEPEST}; learn it with max_depth= or min_samples_leaf="
+        )

@@ -1,0 +1,194 @@
+"""Whether a new table is like the one that a model was counted on: in each rule's rows, and in each column's cells."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from statistics import NormalDist
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..core.arrays import TINY, Array
+from ..core.messages import already_warned
+from ..data.cells import Frame, categories, read
+from ..data.columns import Column, Value, loosely
+from ..data.prepare import COMMON
+from ..databases.tables import column_names, column_of, is_remote, run
+from ..model.recount import Tally, oddities
+from ..model.rules import RuleList
+from .scores import Labelled
+
+# There are four families of tests: shares, rates, missing values and new values. A fresh sample of the same
+# population fails each at most once in 100 times, and so passes all of them more than 19 times in 20.
+LUCK = 0.01
+NOTICEABLE = 1.2  # With millions of rows any change is beyond luck, so it must also multiply the odds by this...
+NOTICEABLE_SDS = 0.1  # ...or move a mean by this many standard deviations.
+CHOSEN = 0.4  # A learner picks the rules whose rows look best, so those rows are worth less as evidence of a rate.
+
+
+class Side(NamedTuple):
+    """One table's figures. Arrays have an entry for each of the model's outcomes."""
+
+    rows: Array
+    evidence: float
+    oddities: dict[Any, tuple[float, float]] | None  # For each column, its shares of missing and of new values.
+    labelled: Array | None = None  # The rows that have a target...
+    rate: Array | None = None  # ...the share of them in the class of interest, or that are right; or their mean...
+    variance: Array | None = None  # ...and the variance about that mean.
+
+    @property
+    def total(self) -> float:
+        """The effective number of rows."""
+        return float(self.rows.sum() * self.evidence)
+
+    @property
+    def shares(self) -> Array:
+        return np.asarray(self.rows / self.rows.sum())
+
+    def odd(self, column: Column) -> tuple[float, float]:
+        if self.oddities is None:  # An old saved file says only whether any value was missing.
+            return np.nan if column.has_missing else 0.0, 0.0
+        return self.oddities.get(column.name, (0.0, 0.0))
+
+
+def _rated(model: RuleList, side: Side, tally: Tally, sizes: Array) -> Side:
+    origin, known = model.origin, np.where(sizes > 0, sizes, np.nan)
+    if origin.regression:
+        _, mean, variance = tally.summaries.T
+        return side._replace(labelled=sizes, rate=np.where(sizes > 0, mean, np.nan), variance=variance)
+    if origin.of_interest is None:
+        return side._replace(labelled=sizes, rate=1 - tally.errors / known)
+    c, hits = origin.number(origin.of_interest), np.zeros(len(sizes))
+    for outcome, cells in tally.confusion.items():
+        hits[outcome] = sum(rows for actual, _, rows in cells if actual == c)
+    return side._replace(labelled=sizes, rate=hits / known)
+
+
+def then(model: RuleList) -> Side:
+    origin, outcomes = model.origin, model.outcomes
+    if not origin.counted:
+        raise ValueError("These rules have no counts to compare with: recount them on a table first")
+    rows, errors = np.array([(outcome.covered, outcome.error) for outcome in outcomes], float).T
+    answering = [] if origin.regression else [i for i, outcome in enumerate(outcomes) if outcome.covered]
+    confusion = {i: outcomes[i].answered(origin.target) for i in answering}
+    tally = Tally(np.array([outcome.summary for outcome in outcomes], float), errors, confusion)
+    odd = None if origin.oddities is None else {name: (missing, new) for name, missing, new in origin.oddities}
+    return _rated(model, Side(rows, origin.evidence, odd), tally, rows)
+
+
+def now(model: RuleList, table: Any, counts: Any, weights: Any) -> Side:
+    """Every row counts towards the shares, and those whose outcome is known towards the rates."""
+    origin, target, here = model.origin, model.origin.target, column_names(table)
+    by_class = isinstance(origin.counts, tuple) and set(origin.counts) <= set(here)
+    has_labels = by_class or (target.name in here and _has_values(table, target.name))
+    with already_warned():
+        every = Labelled.of(model, table if by_class else _labelled_alike(table, model), counts, weights)
+        known = Labelled.of(model, table, counts, weights) if has_labels else None
+    each = every.weighting.weights
+    side = Side(
+        np.bincount(model.locate(every.rows), each, len(model.outcomes)),
+        every.weighting.evidence,
+        {name: (missing, new) for name, missing, new in oddities(model, every.rows, each)},
+    )
+    if known is None:
+        return side
+    model = model.having(replace(origin, target=known.target, positive=origin.of_interest), model.outcomes)
+    tally = Tally.of(model, known.rows, known.y, known.weighting.weights)
+    return _rated(model, side, tally, model.origin.loss.sizes(tally.summaries))
+
+
+def _has_values(table: Any, name: Any) -> bool:
+    if is_remote(table):
+        return not run(table.select(name).filter(column_of(table, name).notnull()).limit(1)).empty
+    return bool(Frame(table)[name].notna().any())
+
+
+def _labelled_alike(table: Any, model: RuleList) -> Any:
+    """With the same label on every row, so that none is left out for lack of one."""
+    name, label = model.origin.target.name, model.origin.whole.value
+    if is_remote(table):
+        import ibis
+
+        return table.mutate(**{str(name): ibis.literal(label)})
+    df = Frame(table).df.copy(deep=False)
+    df[name] = label
+    return df
+
+
+def unmet_values(model: RuleList, table: Any, column: Column) -> dict[Value, int]:
+    """The values that the model does not know, commonest first, and how many rows hold each."""
+    if is_remote(table):
+        from ..databases.grouping import new_values  # It imports Ibis.
+
+        return new_values(model, table, column)
+    cells = Frame(table)[column.name]
+    places, values = categories(cells[read(cells, column).values > len(column.values)])
+    return dict(sorted(zip(values, np.bincount(places).tolist()), key=lambda pair: -pair[1]))
+
+
+def respelt(values: dict[Value, int], column: Column) -> dict[Value, int]:
+    """Those that differ from a known value in nothing but letter case or spaces."""
+    known = set(map(loosely, column.values))
+    return {value: rows for value, rows in values.items() if loosely(value) in known}
+
+
+def usual_new_share(column: Column, before: Side) -> float:
+    """The share of rows that may hold values unknown to the model without any change.
+
+    A saved file leaves out rare values; and the more rare values a table has, the more a fresh sample brings that it
+    lacked: Good, The population frequencies of species (1953).
+    """
+    return min(1.0, before.odd(column)[1] + (COMMON * column.withheld + len(column.rare)) / float(before.rows.sum()))
+
+
+def stability(before: Array, after: Array) -> Array:
+    """Each group's term of the population stability index. A group that is empty on one side is given half a row."""
+    used = (before > 0) | (after > 0)
+    a, b = (np.where(rows > 0, rows, 0.5) / rows.sum() for rows in (before, after))
+    return np.asarray(np.where(used, (b - a) * np.log(b / a), 0.0))
+
+
+def _cutoff(tests: int) -> float:
+    """In standard deviations, so that luck fails any of these tests only as often as `LUCK`: Bonferroni's bound."""
+    return NormalDist().inv_cdf(1 - LUCK / 2 / max(tests, 1))
+
+
+def share_moved(a: Array, a_rows: Array | float, b: Array, b_rows: Array | float) -> Array:
+    """For each pair of shares, whether they differ noticeably and beyond luck: a G-test with Yates's correction."""
+    cells = np.nan_to_num([a * a_rows, (1 - a) * a_rows, b * b_rows, (1 - b) * b_rows]).clip(0).reshape(2, 2, -1)
+    expected = cells.sum(1, keepdims=True) * cells.sum(0, keepdims=True) / np.maximum(cells.sum((0, 1)), TINY)
+    seen = cells - (cells - expected).clip(-0.5, 0.5)
+    g = 2 * (seen * np.log(np.maximum(seen, 1e-100) / np.maximum(expected, 1e-100))).sum((0, 1))
+    rising, falling = b * (1 - a), a * (1 - b)
+    noticeable = np.maximum(rising, falling) > NOTICEABLE * np.minimum(rising, falling)
+    return np.asarray((g > _cutoff(len(a)) ** 2) & noticeable)
+
+
+def rates_moved(model: RuleList, before: Side, after: Side) -> Array:
+    """For each outcome and then, where that is not flattered by learning, for the table as a whole."""
+    origin = model.origin
+    (a, a_rows, a_variance), (b, b_rows, b_variance) = _with_whole(before), _with_whole(after)
+    a_rows[:-1] *= CHOSEN if origin.learner else 1
+    if not origin.regression:
+        moved = share_moved(a, a_rows, b, b_rows)
+        moved[-1] &= origin.of_interest is not None
+        return moved
+    # A few rows can be alike by luck, so no rule's variance is taken to be below the usual one within rules.
+    variance = np.maximum(np.maximum(a_variance, b_variance), np.average(b_variance[:-1], weights=b_rows[:-1]))
+    error = np.sqrt(variance * (1 / np.maximum(a_rows, 1e-9) + 1 / np.maximum(b_rows, 1e-9)))
+    beyond_luck = (np.abs(b - a) > _cutoff(len(a)) * error) & (np.minimum(a_rows, b_rows) >= COMMON)
+    return np.asarray(beyond_luck & (np.abs(b - a) > NOTICEABLE_SDS * origin.whole.sd))
+
+
+def overall(side: Side) -> float:
+    assert side.rate is not None
+    return float(np.average(np.nan_to_num(side.rate), weights=side.labelled))
+
+
+def _with_whole(side: Side) -> tuple[Array, Array, Array]:
+    """The rates, their effective rows and their variances, each with the whole table's at the end."""
+    assert side.rate is not None and side.labelled is not None
+    variance = np.zeros(len(side.rate)) if side.variance is None else side.variance
+    spread = np.average(variance + np.nan_to_num(side.rate - overall(side)) ** 2, weights=side.labelled)
+    rows = np.append(side.labelled, side.labelled.sum()) * side.evidence
+    return np.append(side.rate, overall(side)), rows, np.append(variance, spread)
