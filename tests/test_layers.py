@@ -8,7 +8,18 @@ from helpers import ROOT
 
 LAYERS = [
     *("textbook", "core", "data", "model", "databases", "splits", "trees", "rules", "evaluation", "formats"),
-    *("teaching", "predicting", "learning", "ruleset", "tree", "checking", "loading", "evaluating", "reports"),
+    *(
+        "teaching",
+        "predicting",
+        "learning",
+        "ruleset",
+        "tree",
+        "checking",
+        "exercises",
+        "loading",
+        "evaluating",
+        "reports",
+    ),
     *("files", "sklearn", "cli", "__main__"),
 ]
 

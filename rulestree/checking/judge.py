@@ -239,5 +239,5 @@ def working(record: NodeRecord, asked: Asked, decimals: int = 3) -> str:
         impurity = Arithmetic(case).figure(asked.claim.label, branch)
         return f"({fraction(rows, whole)}) × {notation.number(impurity)} = {notation.number(value)}"
     if measure in COUNTS:
-        return f"{asked.title} = {shown(asked, decimals)}"
+        return shown(asked, decimals)
     return notation.impurity(IMPURITIES[measure], split.table[:, branch] if split else record.counts)

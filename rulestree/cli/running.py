@@ -6,9 +6,11 @@ from argparse import Namespace
 from typing import NamedTuple
 
 from ..formats import writing
-from . import homework_arguments
 from .commands import Job
 from .homework import Homework
+from .lecturers import Lecturers
+
+JOBS: dict[str, type[Job]] = {"gains": Homework, "check": Homework, "exercise": Lecturers, "mark": Lecturers}
 
 
 class Result(NamedTuple):
@@ -18,7 +20,7 @@ class Result(NamedTuple):
 
 
 def run(arguments: Namespace) -> Result:
-    job = (Homework if arguments.command in homework_arguments.EXAMPLES else Job)(arguments)
+    job = JOBS.get(arguments.command, Job)(arguments)
     output = getattr(job, arguments.command)()
     if job.output and output:
         writing.write(job.output, output)

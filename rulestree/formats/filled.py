@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html
 import io
+import json
 import re
 import zipfile
 from collections.abc import Callable, Iterator
@@ -122,8 +123,10 @@ class _Page(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self.lines: list[Line] = [[""]]
+        self.skipping = False  # A choice that was not made.
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self.skipping = tag == "option" and "selected" not in dict(attrs)
         if tag in ("tr", "p", "h1", "h2", "h3", "table", "script"):
             self.lines.append([] if tag == "tr" else [""])
         elif tag in ("td", "th"):
@@ -132,7 +135,7 @@ class _Page(HTMLParser):
             self.handle_data(dict(attrs).get("value") or "")
 
     def handle_data(self, data: str) -> None:
-        if self.lines[-1]:
+        if self.lines[-1] and not self.skipping:
             self.lines[-1][-1] += data.strip("\n")
 
 
@@ -143,10 +146,18 @@ def _html(data: bytes) -> Iterator[Line]:
     return iter(page.lines)
 
 
+def _saved_by_the_page(data: bytes) -> Iterator[Line]:
+    lines = json.loads(data)
+    if not isinstance(lines, list) or not all(isinstance(line, list) for line in lines):
+        raise ValueError("the exercise page did not save it")
+    return ([str(cell) for cell in line[:MOST_COLUMNS]] for line in lines[:MOST_ROWS])
+
+
 READERS: dict[str, Callable[[bytes], Iterator[Line]]] = {
     ".xlsx": _workbook,
     ".docx": _word,
     ".html": _html,
+    ".json": _saved_by_the_page,
     ".md": _markdown,
     ".txt": _markdown,
     ".tex": _latex,

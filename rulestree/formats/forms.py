@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..core.messages import extra
@@ -13,7 +13,7 @@ from .markup import html_text
 from .printable import Printable
 from .spreadsheets import put_text
 
-LINE = "_" * 16  # What a field in a sentence looks like on paper.
+LINE = "_" * 32  # What a field in a sentence looks like on paper.
 UNUSED = "–"  # In a cell that asks for nothing.
 TEXT = "@"  # Excel's format for a cell that keeps what is typed: 5/14 does not become a date, nor 0.940 lose its zero.
 
@@ -23,10 +23,11 @@ class Field(str):
 
     label: str
     name: str
+    choices: Sequence[str]  # If there are any, a page offers these and nothing else.
 
-    def __new__(cls, text: str, label: str = "", name: str = "") -> Field:
+    def __new__(cls, text: str, label: str = "", name: str = "", choices: Sequence[str] = ()) -> Field:
         field = super().__new__(cls, text)
-        field.label, field.name = label, name
+        field.label, field.name, field.choices = label, name, choices
         return field
 
 
@@ -43,8 +44,11 @@ class Fillable(Printable):
 def _html_part(part: str) -> str:
     if not isinstance(part, Field):
         return html_text(part)
-    looks = f'size="{20 if part else 5}" autocomplete="off" autocapitalize="off" spellcheck="false"'
-    return f'<input name="{html_text(part.name)}" aria-label="{html_text(part.label)}" {looks}>'
+    named = f'name="{html_text(part.name)}" aria-label="{html_text(part.label)}" autocomplete="off"'
+    if part.choices:
+        options = (f'<option value="{html_text(one)}">{html_text(one)}</option>' for one in ("", *part.choices))
+        return f"<select {named}>{''.join(options)}</select>"
+    return f'<input {named} size="{30 if part else 5}" autocapitalize="off" spellcheck="false">'
 
 
 def _html_grid(grid: Grid) -> str:
@@ -53,7 +57,7 @@ def _html_grid(grid: Grid) -> str:
     for row in grid.rows:
         names = "".join(f'<th scope="row">{html_text(cell)}</th>' if cell else "<td></td>" for cell in row[:2])
         cells = (
-            "<td></td>" if cell == UNUSED else f'<td data-heading="{html_text(heading)}">{_html_part(cell)}</td>'
+            "<td></td>" if cell is UNUSED else f'<td data-heading="{html_text(heading)}">{_html_part(cell)}</td>'
             for heading, cell in zip(grid.header[2:], row[2:])
         )
         rows.append(f"<tr>{names}{''.join(cells)}</tr>")
@@ -65,6 +69,8 @@ def to_html(document: Document) -> str:
     for block in document:
         if isinstance(block, Grid) and block.ruled:
             parts.append(_html_grid(block))
+        elif isinstance(block, Heading):
+            parts.append(f"<h{block.level}>{html_text(block.text)}</h{block.level}>")
         elif isinstance(block, Paragraph):
             parts.append(f"<p>{''.join(map(_html_part, block.parts))}</p>")
         else:
@@ -97,7 +103,7 @@ def _fill(sheet: Any, document: Document, openpyxl: Any) -> None:
             cell.number_format, cell.border, cell.fill = TEXT, border, styles.PatternFill("solid", fgColor="FFF9DB")
         elif isinstance(text, Figure):
             cell.value = text.value
-        elif text and text != UNUSED:
+        elif text and text is not UNUSED:
             put_text(cell, visible(text))
         return cell
 
@@ -138,7 +144,10 @@ def to_docx(document: Document, small_print: str = "") -> bytes:
             for column in table.columns:
                 column.width = max(column.width, docx.shared.Pt(56))
                 for cell in column.cells:
-                    cell.width = column.width
+                    cell.width, cell.paragraphs[0].paragraph_format.keep_with_next = column.width, True
+    for paragraph in file.paragraphs:  # A form stays on one page, with its node's name and its chosen column.
+        if not paragraph.text or paragraph.text.startswith("Node "):
+            paragraph.paragraph_format.keep_with_next = True
     if small_print:
         file.add_paragraph().add_run(small_print).font.size = docx.shared.Pt(5)
     file.save(buffer := io.BytesIO())

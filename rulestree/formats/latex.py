@@ -85,11 +85,12 @@ def _built_up(character: str) -> str:
 def to_latex(document: Document) -> str:
     """A fragment that needs no package."""
     parts = []
-    for block in document:
+    for block, following in zip(document, [*document[1:], None]):
         if isinstance(block, Heading):
             parts.append(f"\\{'sub' * min(2, block.level - 2)}section*{{{latex_text(block.text)}}}")
         elif isinstance(block, Paragraph):
-            parts.append("{\\noindent\\raggedright " + "".join(map(latex_text, block.parts)) + "\\par}\\smallskip")
+            end = "\\nopagebreak" if isinstance(following, Grid) and following.ruled else "\\smallskip"
+            parts.append("{\\noindent\\raggedright " + "".join(map(latex_text, block.parts)) + "\\par}" + end)
         elif isinstance(block, Grid):
             parts += [tabular for part in _page_wide(block) for tabular in _tabulars(part)]
     return "\n\n".join(parts) + "\n"

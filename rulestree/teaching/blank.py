@@ -78,7 +78,8 @@ def question_of(record: NodeRecord, counts_only: bool = False) -> Document:
 
 def form(record: NodeRecord, name: str = "1", with_counts: bool = False) -> Document:
     """The node's table and its chosen column. `name` starts each field's; `with_counts` fills the counts in."""
-    chosen = Paragraph("Chosen column: ", Field(LINE, "Chosen column", f"{name}.chosen"))
+    columns = [name_of(split.column) for split in record.charged.values()]
+    chosen = Paragraph("Chosen column: ", Field(LINE, f"Chosen column, node {name}", f"{name}.chosen", columns))
     return [form_grid(record, name, with_counts), *([chosen] if len(record.charged) > 1 else [])]
 
 
@@ -100,7 +101,9 @@ def form_grid(record: NodeRecord, name: str = "1", with_counts: bool = False) ->
         for place, heading in enumerate(header):
             if heading in asks:
                 what = f"Count of {heading}" if classes and heading in counts else heading
-                cells.setdefault(heading, Field("", f"{what}, {asks[heading]}", f"{name}.{len(rows)}.{place}"))
+                cells.setdefault(
+                    heading, Field("", f"{what}, {asks[heading]}, node {name}", f"{name}.{len(rows)}.{place}")
+                )
         rows.append([*start, *(cells.get(heading, UNUSED) for heading in header)])
 
     add([ALL_ROWS, ""], dict.fromkeys(of_node + impurity, "all rows"), record.counts.tolist())

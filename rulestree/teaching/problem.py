@@ -88,7 +88,7 @@ class Problem:
                     [record.child(one).title for row in record.tied[:1] for one in record.splits[row].conditions]
                     or [record.title],
                 )
-            record = self._below(record, {typed[1]: typed[2]} if typed else {owners[0]: text})
+            record = self._below(record, {typed[1]: typed[2]} if typed and len(owners) != 1 else {owners[0]: text})
         return record
 
     def _below(self, record: NodeRecord, where: Mapping[Any, Any]) -> NodeRecord:

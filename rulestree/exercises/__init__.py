@@ -1,0 +1,1 @@
+"""For lecturers: a fresh exercise for each student, its sheets, and its marks."""
