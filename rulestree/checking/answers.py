@@ -16,7 +16,7 @@ from ..teaching.blank import UNKNOWN
 from ..teaching.grid import ALL_ROWS
 from ..teaching.problem import Problem
 from ..teaching.spellings import name_meant, truth
-from .claims import COUNTS, NO_BRANCH, Claim, Work
+from .claims import ALONE, COUNTS, NO_BRANCH, Claim, Work
 from .headings import MEANINGS, WHOLE_NODE, Heading, read_headings, squeezed
 
 PLACES = ("node", "column", "branch", "threshold", "chosen")  # The headings that are not of figures.
@@ -80,7 +80,8 @@ class Answers:
             claims = [claim for row in rows for claim in self._claims(row, rows)]
             filled = {claim._replace(written=None) for claim in claims if claim.written is not None}
             work.claims += [claim for claim in claims if claim.written is not None]
-            work.blanks += [claim for claim in dict.fromkeys(claims) if claim.written is None and claim not in filled]
+            empty = dict.fromkeys(claim for claim in claims if claim.written is None and claim.label != ALONE)
+            work.blanks += [claim for claim in empty if claim not in filled]
             _add_choices(work, rows)
 
     def _rows(self, table: pd.DataFrame) -> Iterator[Row]:
@@ -182,10 +183,10 @@ class Answers:
                     yield Claim(measure, label=heading.label if measure == "count" else None, written=cell)
             elif measure in COUNTS or (measure == "term" and row.branch is not NO_BRANCH):
                 yield claim._replace(label=heading.label)
-            elif measure in IMPURITIES:  # Under "Gini", one figure for a column is its weighted Gini.
+            elif measure in IMPURITIES:
                 has_own = Heading(f"weighted {measure}") in self.headings
                 if row.branch is not NO_BRANCH or cell is not None or column is None or not has_own:
-                    yield claim if measure == "entropy" or several or has_own else whole
+                    yield claim if measure == "entropy" or several or has_own else claim._replace(label=ALONE)
             elif (
                 several
                 and row.branch is not NO_BRANCH

@@ -12,18 +12,18 @@ from ..core.keywords import TREE_OPTIONS, Keyword
 from ..core.messages import already_warned, listed
 from ..core.options import stated_task
 from ..data.conditions import name_of
-from ..formats.source import read_rules
 from ..ruleset import RuleSet
 from ..teaching.classroom import LEARNERS, classroom_rules
 from ..teaching.node import NodeRecord
 from ..teaching.one_rule import OneRuleWorking
 from ..teaching.problem import Problem
 from ..teaching.rule_scores import rule_scores
+from ..teaching.spellings import rules_meant
 from ..teaching.working import asked_for
 from ..tree import Tree
 from ..trees.learner import fit
 from .answers import measures_in
-from .claims import FIGURES, Work, from_keywords
+from .claims import FIGURES, Work, for_one_column, from_keywords
 from .figures import RULE_FIGURES, TREE_FIGURES, judge_best, judge_figures
 from .findings import Check, Finding
 from .judge import Marking
@@ -90,8 +90,8 @@ def check(
     for name, by_column in (("threshold", threshold), ("subset", subset)):
         if not isinstance(by_column, Mapping | None):
             raise TypeError(f"{name}= takes a dict by column")
-    claims = list(from_keywords({name: value for name, value in options.items() if name in FIGURES}))
-    of_a_node = bool(claims or subset) or table is not None
+    figures = {name: value for name, value in options.items() if name in FIGURES}
+    of_a_node = bool(figures or subset) or table is not None
     if not (of_a_node or worked or threshold) and best is None and tree is None and rules is None:
         raise ValueError(
             "There is nothing to check: give figures such as entropy= or gain=, or table=, tree= or rules="
@@ -119,13 +119,19 @@ def check(
         asked = asked_for(tree._model.origin, asked) | asked
     if (worked.keys() & TREE_FIGURES) - {"errors"}:
         asked.setdefault("prune", True)
-    measures = [claim.measure for claim in claims] + [name for one in tables for name in measures_in(one)]
+    measures = [name.removeprefix("branch_") for name in figures] + [
+        name for one in tables for name in measures_in(one)
+    ]
     problem = Problem(df, target, _with_defaults(asked, measures, tables), classes)
     record = problem.at(where)
     thresholds, subsets = (
         {problem.name(name): value for name, value in (one or {}).items()} for one in (threshold, subset)
     )
-    claims = [claim._replace(column=None if claim.column is None else problem.name(claim.column)) for claim in claims]
+    if problem.counts_only and len(problem.names) == 1:
+        figures = for_one_column(figures, problem.names[0])
+    claims = [
+        one._replace(column=None if one.column is None else problem.name(one.column)) for one in from_keywords(figures)
+    ]
     whole_tree = tree is not None or rules is not None or bool(worked)
     work = Work(
         claims,
@@ -183,7 +189,7 @@ def _of_a_whole_tree(
     if rules is not None:
         if table.target.ordered:
             raise ValueError("rules= checks rules for classes; for amounts, give the tree as tree=")
-        yield from judge_rules(start, read_rules(rules, table.features, table.target), of_the_tree(start))
+        yield from judge_rules(start, rules_meant(rules, table), of_the_tree(start))
 
 
 def _of_a_pruning(pruned: Tree, figures: dict[str, Any], tree: Any, tolerance: float | None) -> Check:
@@ -209,7 +215,7 @@ def _of_classroom_rules(
             judge_best(best, working.best(), "errors" if isinstance(working, OneRuleWorking) else "accuracy")
         )
     if text is not None:
-        rules = read_rules(text, table.features, table.target)
+        rules = rules_meant(text, table)
         objection = of_one_rule(start, working, rules) if isinstance(working, OneRuleWorking) else of_prism(start)
         findings += judge_rules(start, rules, objection)
     return Check(f"{name_of(table.target)}: {model.origin.method()}", findings)

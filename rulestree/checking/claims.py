@@ -18,6 +18,7 @@ from ..core.measures import IMPURITIES, SPLIT_MEASURES
 from ..core.messages import fixed
 
 NO_BRANCH: Any = ...  # None is taken: it is the key of the branch for missing values.
+ALONE = "alone"  # The label of a column's only figure under "Gini", which may be the weighted one.
 COUNTS = ("count", "rows", "weight", "mean")
 NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]{1,3})?"
 TYPED = re.compile(rf"(?:.*[=≈])?[ ~]*({NUMBER})(?: */ *({NUMBER}))? *(%|bits?|nats?)?\.?")  # The page reads it too.
@@ -109,6 +110,18 @@ class Work:
 
 def by_name(given: Any) -> bool:
     return isinstance(given, Mapping | pd.Series)
+
+
+def for_one_column(figures: Mapping[str, Any], column: Hashable) -> dict[str, Any]:
+    """Where counts give a single split, its figures need not name it; and its branches' may be a list."""
+    named = dict(figures)
+    for name, given in figures.items():
+        given = dict(enumerate(given, start=1)) if isinstance(given, list | tuple) else given
+        if name in SPLIT_MEASURES or name in IMPURITIES:
+            named[name] = given if by_name(given) or name in IMPURITIES else {column: given}
+        elif by_name(given) and not any(by_name(inner) for _, inner in given.items()):
+            named[name] = {column: given}
+    return named
 
 
 def from_keywords(figures: Mapping[str, Any]) -> Iterator[Claim]:

@@ -12,7 +12,7 @@ from ..data.conditions import quoted
 from ..teaching.node import NodeRecord
 from ..teaching.notation import HEADINGS, Notation
 from .arithmetic import NODE, Arithmetic, Habits, Key
-from .claims import COUNTS, NO_BRANCH, Claim, Given
+from .claims import ALONE, COUNTS, NO_BRANCH, Claim, Given
 from .conventions import keeps_to
 from .findings import Finding, opening
 from .meanings import Asked, Meanings
@@ -105,9 +105,11 @@ class Judge:
         elif asked.claim.measure != claim.measure and not self.record.origin.regression:  # Or the entropy's after all.
             beside_it = self._measures & {"entropy", "gain_ratio", "split_info", asked.claim.measure}
             other = claim if beside_it or "criterion" not in self.meanings.problem.asked else None
+        elif claim.label == ALONE and claim.measure in IMPURITIES:
+            other = claim._replace(branch=NO_BRANCH, threshold=claim.threshold)
         elif claim.measure == "term":
             weighted = IMPURITIES[asked.claim.label].weighted.key
-            other = Claim(weighted, claim.column, threshold=asked.split and asked.split.threshold)
+            other = Claim(weighted, claim.column, threshold=claim.threshold)
         if other and not given.is_near(asked.usual.value):
             second = self.meanings.asked(other)
             by_default = other is claim and self.record.options.scorer.in_bits

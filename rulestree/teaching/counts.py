@@ -73,7 +73,12 @@ def _rows(
         for name, branches in stated.splits.items():
             cells[name] += [list(branches)[i] for i in ends[name].searchsorted(cuts[:-1], side="right")]
     values = {name: list(branches) for name, branches in stated.splits.items()} | {target: labels}
-    return pd.DataFrame({name: pd.Categorical(cells[name], values[name]) for name in cells}), target, np.array(sizes)
+    scale = 100 if total.sum() < 1 + 1e-9 and max(sizes) < 1 else 1  # Shares are written as so many in a hundred.
+    return (
+        pd.DataFrame({name: pd.Categorical(cells[name], values[name]) for name in cells}),
+        target,
+        scale * np.array(sizes),
+    )
 
 
 def _row(group: Group, labels: list[Any]) -> Any:

@@ -32,6 +32,10 @@ class Problem:
             asked = {"features": list(df.columns[:-1]), **asked, "counts": counts, "task": "classification"}
         elif classes is not None:
             raise TypeError("classes= names the classes of counts= when there is no table")
+        elif target is None:
+            if not isinstance(asked.get("counts"), list | tuple):
+                raise TypeError("Name the target: the column that holds the classes")
+            target = "Class"
         self.df: pd.DataFrame = df
         self.target, self.asked = target, asked
         table = prepare(df, target, asked, as_given=True)

@@ -18,8 +18,8 @@ from ..core.messages import amount, fixed, fraction, listed
 from ..data.conditions import joined, quoted
 from ..formats.document import Document, Figure, Grid, Heading, Math, Paragraph
 from ..formats.printable import Printable
-from ..formats.source import read_rules
 from .problem import Problem
+from .spellings import rules_meant
 from .worked import Worked
 
 SCORES = {
@@ -110,7 +110,7 @@ def _pair(given: Any, what: str) -> tuple[float, float]:
 
 def _on_a_table(problem: Problem, where: Any, text: str) -> dict[Hashable, Covered]:
     start, table, covered = problem.at(where), problem.root.table, dict[Hashable, Covered]()
-    for rule in read_rules(text, table.features, table.target):
+    for rule in rules_meant(text, table):
         if rule.conditions:
             record, c = start, table.target.codes.get(rule.answer.value, 0) - 1
             for condition in rule.conditions:

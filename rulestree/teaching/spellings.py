@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
 from ..data.columns import Column, loosely
 from ..data.conditions import Condition, quoted
+from ..data.table import Table
+from ..formats.source import Stated, read_rules
 from ..model.nested import condition_for, is_missing
 
 TRUTHS = {
@@ -43,3 +46,22 @@ def condition_meant(column: Column, key: Any) -> Condition:
     if is_missing(key):
         return condition_for(column, key)
     return condition_for(column, value_meant(key, [0, 1] if column.ordered else column.values))
+
+
+def rules_meant(text: str, table: Table) -> list[Stated]:
+    """As `RuleSet.from_source` reads them; and as books write them: `R1: (Sky = Sunny) ∧ (Wind = Weak) → no`."""
+    if not isinstance(text, str):
+        raise TypeError(f"rules= takes text, with a line for each rule; not a {type(text).__name__}")
+    lines = []
+    for line in text.splitlines():
+        if '"' not in line and not line.lstrip().startswith("#"):
+            line = re.sub(r"\s*∧\s*", " AND ", re.sub(r"^\s*R\d+:\s*", "", line))
+            if not re.search(r"(?i)\b(then|else)\b", line):
+                line = re.sub(r"(?i)^\s*(?:if )?(.+?)\s*(?:→|⇒|-+>|=>)\s*", r"IF \1 THEN ", line)
+            line = re.sub(
+                r"(?i)\b(then|else)\s+([^=#]+)(#.*)?$",
+                lambda end: f"{end[1]} {quoted(table.target.name)} = {end[2]}",
+                line,
+            )
+        lines.append(line)
+    return read_rules("\n".join(lines), table.features, table.target)

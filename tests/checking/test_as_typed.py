@@ -221,3 +221,25 @@ def test_blanks_are_counted(weather):
     sheet.loc[0, "Entropy"] = "0.940"
     verdicts = check(weather, "Play", table=sheet)
     assert verdicts.blank == 2 + 9 * 4 + 4 * 2 and verdicts.score == 1 / 47
+
+
+def test_one_split_needs_no_name():
+    assert check(counts=[[6, 2], [3, 3]], gain=0.048, branch_entropy=[0.811, 1], gini=0.459).marks == (4, 4)
+    assert check(counts={"Weak": [6, 2], "Strong": [3, 3]}, branch_gini={"weak": 0.375}).marks == (1, 1)
+    assert check(pd.DataFrame({"A": list("TF"), "C1": [6, 3], "C2": [2, 3]}), counts=["C1", "C2"], gain={"A": 0.048}).ok
+    assert "50 C1, 25 C2" in str(gain_table(counts=[0.5, 0.25, 0.25]))
+
+
+@pytest.mark.parametrize(("figure", "measure"), [(0.375, "branch_gini"), (0.429, "gini")])
+def test_a_lone_gini_is_the_branchs_or_the_splits(tennis, figure, measure):
+    table = pd.DataFrame([["Wind", "Weak", figure], [None, "Strong", None]], columns=["Column", "Branch", "Gini"])
+    assert check(tennis, "Play", table=table).to_frame()[["measure", "verdict"]].values.tolist() == [[measure, "right"]]
+
+
+def test_rules_as_books_write_them(tennis):
+    text = """
+    R1: (Outlook = Sunny) ∧ (Humidity = High) → No
+    if Outlook = Rain and Wind = Strong then No
+    ELSE Yes
+    """
+    assert check(tennis, "Play", rules=text).marks == (3, 3)

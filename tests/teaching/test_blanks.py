@@ -98,4 +98,4 @@ def test_every_printed_blank_comes_back_right(weather, tmp_path, suffix):
 
 def test_a_printed_blank_has_the_data_and_hides_the_threshold(weather):
     page = gain_table(weather, "Play", blank=True).to_html()
-    assert "45.5" in page and "39.1" not in page and page.count("<input") == 49
+    assert "45.5" in page and "39.1" not in page and page.count("<input") == 48
