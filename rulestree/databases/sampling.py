@@ -15,8 +15,8 @@ from ..data.prepare import MAX_CLASSES, names
 from .routing import double, one_of
 from .tables import Expression, Remote, amounts_of, column_of, run
 
-SAMPLE_ROWS = 250_000
-SAMPLE_CELLS = 50_000_000  # A wide table's sample has fewer rows.
+SAMPLE_ROWS = 100_000
+SAMPLE_CELLS = 20_000_000  # A wide table's sample has fewer rows.
 FEW_NUMBERS = 20  # A numeric target with more values than this is taken for amounts, and sampled evenly.
 PRIME, STEP = 2**31 - 1, 1_327_217_885  # The step is the prime over the golden ratio, which spreads rows evenly.
 

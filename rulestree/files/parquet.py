@@ -42,5 +42,6 @@ def read_parquet(path: Path) -> pd.DataFrame:
 def in_duckdb(path: Path) -> Remote:
     extra("duckdb", "ibis")
     connection = extra("ibis", "ibis").duckdb.connect()
+    connection.raw_sql("SET enable_progress_bar = false")  # It would go to standard output, among the results.
     table = connection.read_parquet(_dataset(path).files, hive_partitioning=path.is_dir())
     return table.drop(*(name for name in table.columns if name.startswith("__index_level_")))  # pandas' row numbers.

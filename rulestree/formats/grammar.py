@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 MOST_CHARACTERS = 20_000_000
 MOST_RULES = 100_000
-MOST_CONDITIONS = 1_000  # In one rule.
+MOST_CONDITIONS = 1_000  # In one rule. The terms of a sum count too.
 LONGEST_RUN = 8  # The most pieces that the word "and" may cut one name and its value into.
 
 SIGNS = {"==": "=", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">="}
@@ -22,6 +22,8 @@ HIDDEN = re.compile(r"""(["'])([0-9a-f]*)\1""")
 FIGURE = re.compile(r"[<>]?[-+\d.,%–e]+")
 NUMBERING = re.compile(r"(rule )?\d+[.):]? ?|[-*•] ", re.I)
 OPENING = re.compile(r"(?:else )?if\b ?|(else\b:? ?)", re.I)
+ANSWERED = re.compile(r"(^else\b(?! if)|\bthen )[^=]*=+ ?[^= ]", re.I)
+KEYWORD = re.compile(r"\s(IF|AND|OR|THEN|ELSE)\s")  # In capitals, never part of a bare name or value.
 PRINTED_HEADER = re.compile(r"#(\s\s|\t).*\bRule\b")
 PRINTED_ELSE = "If no rule fits (a new or missing value):"
 
@@ -87,7 +89,7 @@ def _statements(lines: list[str]) -> list[tuple[int, list[str], list[str]]]:
         if OPENING.match(bare) and (not header or not bare.startswith("If ")):
             statements.append((number, [bare], [comment]))
             open_to_more = True
-        elif open_to_more and (code[0].isspace() or bare.lower().startswith(("and ", "then "))):
+        elif open_to_more and not ANSWERED.search(" ".join(statements[-1][1][-2:])):
             statements[-1][1].append(" ".join(code.split()))
             statements[-1][2].append(comment)
         elif header:
@@ -138,10 +140,12 @@ def _rule(text: str) -> tuple[tuple[Test, ...], str, str]:
             raise ValueError("a rule needs one THEN, as in: IF Outlook = Sunny THEN Play = no")
         premise, conclusion = halves
     target, _, answer = (part.strip() for part in conclusion.replace("==", "=").partition("="))
-    if not target or not answer:
+    if not target or not answer or KEYWORD.search(answer) or re.search("[<>=]", answer):
         raise ValueError(f"an answer is written like Play = no, not {unquoted(conclusion)!r}")
-    if premise.lower().count(" and ") >= MOST_CONDITIONS:
+    if len(re.findall(r"(?i) (and|or(?! missing)|[-+]) ", text)) >= MOST_CONDITIONS:
         raise ValueError(f"a rule can have at most {MOST_CONDITIONS:,} conditions")
+    if re.fullmatch(r"\(([^()]|\([^()]*\))*\)", premise):  # Brackets around the whole of it.
+        premise = premise[1:-1].strip()
     parts = [] if premise.upper() == "TRUE" else re.split(" AND (?!(?i:known)(?:$|[ )]))", premise)
     return tuple(test for part in parts for test in _tests(part)), target, answer
 
@@ -173,6 +177,8 @@ def _test(text: str) -> Test | None:
     said = ending[1].lower() if ending else ""
     test = _comparison(text[: ending.start()] if ending else text)
     if test is None or not all([test.name, *test.values, *(bound for _, bound in test.bounds)]):
+        return None
+    if any(map(KEYWORD.search, [test.name, *test.values])) or re.match(r"NOT |\([^)]*$", test.name):
         return None
     passes_unless_told = test.negated and bool(test.values)  # A missing value is not red, so it passes `!= red`.
     return test._replace(missing=said == "or missing" if said else test.missing or passes_unless_told)

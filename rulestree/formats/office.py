@@ -69,7 +69,7 @@ class Worksheet:
                 text = ("• " if isinstance(block, Item) else "") + "".join(block.parts)
                 self._put(1, text, wrap=True)
                 self.sheet.merge_cells(start_row=self.row, end_row=self.row, start_column=1, end_column=len(widths))
-                self._next_row(width(text) / sum(widths))
+                self._next_row(1.1 * width(text) / sum(widths))
 
     def _widths(self, grids: list[Grid]) -> list[int]:
         """A last, empty column makes room for the paragraphs, if they need it."""
@@ -77,7 +77,7 @@ class Worksheet:
         for grid in grids:
             for i, cells in enumerate(zip(grid.header, *grid.rows)):  # A heading also holds the filter's button.
                 widest[i] = max(widest.get(i, 0), width(cells[0]) + 5, min(WIDEST_COLUMN, max(map(width, cells))) + 5)
-        widths = list(widest.values())
+        widths = list(widest.values()) or [PROSE_WIDTH // 2]
         widths += [PROSE_WIDTH - sum(widths)] if sum(widths) < PROSE_WIDTH else []
         for place, size in enumerate(widths, start=1):
             self.sheet.column_dimensions[self.openpyxl.utils.get_column_letter(place)].width = size
@@ -89,8 +89,7 @@ class Worksheet:
             cell.value, cell.number_format = text.value if math.isfinite(text.value) else None, text.style
         elif text:
             put_text(cell, visible(text))
-        side, indent = ("right", 2) if right else (None, 0)  # Clear of the filter's button.
-        cell.alignment = self.openpyxl.styles.Alignment(side, "top", wrap_text=wrap, indent=indent)
+        cell.alignment = self.openpyxl.styles.Alignment("right" if right else "left", "top", wrap_text=wrap, indent=1)
         return cell
 
     def _next_row(self, lines: float) -> None:
@@ -101,7 +100,8 @@ class Worksheet:
         styles, right = self.openpyxl.styles, grid.right
         top = self.row = self.row + 1 if self.row > 1 else 1
         for i, text in enumerate(grid.header):
-            cell = self._put(i + 1, text, right=right[i])
+            cell = self._put(i + 1, text)
+            cell.alignment = styles.Alignment("right" if right[i] else "left", indent=2 if right[i] else 1)
             cell.font, cell.fill = styles.Font("Calibri", 11, bold=True), styles.PatternFill("solid", fgColor="EEF1F4")
         self.row += 1
         rule = styles.Border(bottom=styles.Side("thin", color="D0D7DE"))

@@ -17,7 +17,7 @@ from ..model.counting import origin_of
 from ..model.outcomes import Origin
 from ..model.recount import Tally, recounted
 from ..model.rules import Rule, RuleList
-from .grammar import Written, parse
+from .grammar import Written, parse, unquoted
 from .source import Stated, at_line, bound, implied_columns, is_amount, named, spellings
 
 
@@ -46,7 +46,7 @@ def _counted(written: list[Written], df: Any, options: Mapping[str, Any]) -> Rul
     """A sample of a table in a database is enough to check the words against. Then every row is counted."""
     names, mentioned = column_names(df), spellings(written)
     with at_line(written[0].line):
-        target = named(written[0].target, names)
+        target = named(written[0].target, {str(name): name for name in names})
     asked = {**options, "features": [name for name in names if str(name) in mentioned and name != target]}
     rows, is_whole = df, True
     if is_remote(df):
@@ -56,6 +56,9 @@ def _counted(written: list[Written], df: Any, options: Mapping[str, Any]) -> Rul
     frame = Frame(rows)
     if any(map(is_amount, written)) and target in frame.labels and kind_of(frame[target]) == "number":
         asked["task"] = "regression" if asked.get("task", "auto") == "auto" else asked["task"]
+    rests = {unquoted(rule.answer) for rule in written if unquoted(rule.answer).startswith("not ")}
+    if len(rests) == 1 and not frame[target].isin(rests).any():  # The list is about one class against the rest.
+        asked.setdefault("positive", rests.pop().removeprefix("not "))
     table = prepare(frame.df, target, asked, grouped=True)
     announce(table.notices)
     others = [Column(name, "category") for name in names if name != target]  # Only to be suggested.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import NamedTuple
@@ -28,7 +28,7 @@ NUMBER = re.compile(r"[-+]?((0|[1-9]\d*)(\.\d*)?|\.\d+)(e[-+]?\d+)?|-?inf", re.I
 TRUTHS = {"true": True, "false": False}
 AMBIGUOUS = re.compile(  # What a printout may leave bare, but a text that must be read back may not.
     r"""["#≤≥≠*;] | ^['‘“(-] | \s['‘“\s] | :\s | \s[-+]\s | !$"""
-    r"""| \b(^if\b|and\b|then\b|or\smissing|in\s?[(\[]|not$|is\s)""",
+    r"""| \b(^if\b|^else\b|(?-i:^NOT\s)|and\b|then\b|or\smissing|in\s?[(\[]|not$|is\s)""",
     re.X | re.I,
 )
 IF_MISSING = "; if missing, "  # Between a formula and the answer that stands in for it.
@@ -185,9 +185,8 @@ def spellings(rules: list[Written]) -> set[str]:
     return {text for word in words for text in (unquoted(word), str(_literal(word)))}
 
 
-def named(word: str, names: Iterable[Hashable]) -> Hashable:
-    """The column's name that a word stands for."""
-    spelled = {str(name): name for name in names}
+def named(word: str, spelled: Mapping[str, Hashable]) -> Hashable:
+    """The column's name that a word stands for. `spelled` has each name under its text."""
     for text in (unquoted(word), str(_literal(word))):
         if text in spelled:
             return spelled[text]
@@ -200,14 +199,13 @@ class Meanings:
     def __init__(self, columns: Iterable[Column], target: Column) -> None:
         self.target = target
         self.columns = {column.name: column for column in columns}
-        self.found: dict[str, Hashable] = {}
+        self.spelled = {str(name): name for name in [*self.columns, target.name]}
 
     def column(self, word: str) -> Column:
-        if word not in self.found:
-            self.found[word] = named(word, [*self.columns, self.target.name])
-        if self.found[word] not in self.columns:
+        name = named(word, self.spelled)
+        if name not in self.columns:
             raise ValueError(f"{self.target.name!r} is what the rules answer, so they cannot test it")
-        return self.columns[self.found[word]]
+        return self.columns[name]
 
     def numbers(self, word: str) -> Column:
         column = self.column(word)

@@ -107,6 +107,7 @@ def test_ordinary_rules_are_spelt_as_they_print():
         ("if Outlook == Sunny and Temp>=22 then", "Outlook == 'Sunny' and Temp >= 22"),
         ("1. If Temp ≤ 22 Then", "Temp <= 22"),
         ("Rule 2: IF Temp < 22 THEN", "Temp < 22"),
+        ("IF (Temp > 20 AND Windy = t) THEN", "Temp > 20 and Windy == 't'"),
         ("- IF 20 <= Temp < 26 THEN", "20 <= Temp < 26"),
         ("IF 26 ≥ Temp > 20 THEN", "20 < Temp <= 26"),
         ("IF Outlook in ('Sunny', “Rainy”) THEN", "Outlook != 'Overcast'"),
@@ -159,6 +160,9 @@ def test_ordered_levels_take_bounds_and_a_small_and_may_be_part_of_a_value():
         ("IF Temp > warm THEN Play = no", "needs a number"),
         ("IF Temp > __import__('os').getpid() THEN Play = no", "needs a number"),
         ("IF Temp > 3 OR Windy = t THEN Play = no", "no OR"),
+        ("IF Outlook = Sunny OR Rainy THEN Play = no", "no OR"),
+        ("IF NOT Outlook = Sunny THEN Play = no", "cannot read"),
+        ("IF Temp > 3 THEN Play = no AND Windy = t", "like Play = no"),
         ("IF Temp THEN Play = no", "cannot read 'Temp'"),
         ("IF Temp > 3", "needs one THEN"),
         ("IF Temp > 3 THEN no", "like Play = no"),
@@ -175,6 +179,7 @@ def test_a_mistake_is_named_with_its_line(line, message):
     ("text", "message"),
     [
         ("# Nothing", "no rules"),
+        ("IF x > 1 THEN y = a\n  a stray note\nELSE y = b", "Line 2: a rule starts with"),
         ("IF x > 1 THEN y = a", "must end in an ELSE"),
         ("ELSE y = a\nIF x > 1 THEN y = b", "Line 2: nothing can follow the ELSE"),
         pytest.param(" " * (grammar.MOST_CHARACTERS + 1), "too long", id="long"),
@@ -199,3 +204,12 @@ def test_double_quotes_name_a_value_that_the_table_lacks():
         rules = RuleSet.from_source('IF Outlook = "Snow" THEN Play = no\nELSE Play = yes', WEATHER)
     assert "no row has 'Snow'" in str(caught[0].message)
     assert rules.predict(pd.DataFrame({"Outlook": ["Snow", "Sunny"]})).tolist() == ["no", "yes"]
+
+
+def test_one_class_against_the_rest(penguins):
+    text = "IF flipper_length_mm > 206 THEN species = Gentoo\nELSE species = not Gentoo"
+    long, gentoo = penguins["flipper_length_mm"] > 206, penguins["species"] == "Gentoo"
+    assert RuleSet.from_source(text, penguins).to_frame()["rate"].tolist() == [
+        gentoo[long].mean(),
+        gentoo[~long].mean(),
+    ]
