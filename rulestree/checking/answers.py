@@ -21,7 +21,7 @@ from .headings import MEANINGS, WHOLE_NODE, Heading, read_headings, squeezed
 
 PLACES = ("node", "column", "branch", "threshold", "chosen")  # The headings that are not of figures.
 MOST_ROWS = 20_000
-AT_THRESHOLD = re.compile(r"(.+?)\s*([<>≤≥].*)")
+AT_THRESHOLD = re.compile(r"(.+?)\s*([<>≤≥{].*)")
 
 
 class Row(NamedTuple):
@@ -122,6 +122,8 @@ class Answers:
             branch, threshold = NO_BRANCH, branch  # a3 | Gain, with a row for each threshold.
         if side and side[2] != UNKNOWN:
             threshold = side[2] if side[1] in (">", "<=", "≤") else f"<{side[2]}"
+        elif isinstance(branch, str) and branch.startswith("{") and not self._is_value(branch, column):
+            threshold = branch
         elif "threshold" in place:
             threshold = plain(place["threshold"])
         return Row(node, column, branch, threshold, row.cells)

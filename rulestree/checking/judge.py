@@ -78,7 +78,7 @@ class Judge:
         named: dict[Hashable, dict[object, object]] = {}
         for claim in claims:
             with suppress(ValueError):  # It gets its verdict when it is read.
-                if (threshold := self.meanings.threshold_of(claim)) is not None:
+                if isinstance(threshold := self.meanings.cut_of(claim), int | float):
                     table, column = self.meanings.problem.table_with(claim.column)
                     named.setdefault(claim.column, {})[threshold] = table.columns[column].show(threshold)
         for name, thresholds in named.items():
@@ -210,7 +210,11 @@ class Judge:
             return f"The rounding in your {listed([source.title for source in sources])} carries into this."
         habits, start = work.habits, f"{given.text} is {fixed(exact, max(3, given.decimals))}"
         if habits.decimals is None:
-            return "It follows from your own rounded figures." if work.used else f"{start} cut off, not rounded."
+            return (
+                "It follows from your own rounded figures."
+                if not given.is_written(exact)
+                else f"{start} cut off, not rounded."
+            )
         how = "cut off" if habits.cut else "rounded"
         if habits.stage and len(work.terms) > 1 and given.is_rounded(sum(work.terms)):
             terms = [fixed(term, habits.decimals) for term in sorted(work.terms, reverse=True)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ from ..teaching.grid import NO_SPLIT
 from ..teaching.node import NodeRecord, Split
 from ..teaching.notation import HEADINGS
 from ..teaching.problem import Problem
-from ..teaching.spellings import condition_meant, value_meant
+from ..teaching.spellings import GROUP, condition_meant, value_meant
 from ..trees.stated import threshold_in
 from .arithmetic import NODE, Arithmetic, Case, Key
 from .claims import COUNTS, NO_BRANCH, Claim
@@ -41,6 +41,7 @@ FORMS = {  # What other courses mean by the same name.
         "yates": "as chi-square with Yates' correction, as SciPy gives for a 2 x 2 table",
     },
 }
+Cut: TypeAlias = Number | tuple[Any, ...]  # A threshold; or the values on one side of a split into two groups.
 MOST_VALUES = 50  # Beyond what anyone groups by hand.
 
 
@@ -71,7 +72,7 @@ class Asked(NamedTuple):
     @property
     def scope(self) -> Hashable:
         """Figures of one scope follow from each other, and from the node's."""
-        return self.split and (self.claim.column, self.split.threshold)
+        return self.split and (self.claim.column, *self.split.conditions)
 
 
 def case_of(record: NodeRecord, split: Split | None = None) -> Case:
@@ -93,11 +94,16 @@ class Meanings:
         self._records: dict[Any, NodeRecord] = {}
         self._splits: dict[Any, Split] = {}
 
-    def threshold_of(self, claim: Claim) -> Number | None:
-        """The one that a claim names, if any. A branch like "<= 39.1" names one."""
+    def cut_of(self, claim: Claim) -> Cut | None:
+        """The one that a claim names, if any. A branch like "<= 39.1" or "{Sports, Luxury}" names one."""
         if claim.column is None:
             return None
         table, column = self.problem.table_with(claim.column)
+        described = table.columns[column]
+        for text in (claim.branch, claim.threshold):
+            group = GROUP.fullmatch(text) if isinstance(text, str) and text not in described.values else None
+            if group and not group[1] and isinstance(meant := condition_meant(described, text), Among):
+                return meant.values
         side = THRESHOLD.fullmatch(claim.branch) if isinstance(claim.branch, str) else None
         if side and side[2] != UNKNOWN and table.columns[column].ordered:
             return threshold_in(table, column, claim.branch)
@@ -122,30 +128,35 @@ class Meanings:
         record, column = self.variant(name, **options)
         return record.splits.get(column) or record.split(column, record.codes(column))
 
-    def split(self, name: Hashable, threshold: Number | None = None, **options: Any) -> Split:
+    def split(self, name: Hashable, threshold: Cut | None = None, **options: Any) -> Split:
         """The split that a column's figures are judged at: the student's, if they gave one."""
         key = (name, threshold, self.thresholds.get(name), *options.items())
         if key not in self._splits:
             self._splits[key] = self._split(name, threshold, options)
         return self._splits[key]
 
-    def _split(self, name: Hashable, threshold: Number | None, options: dict[str, Any]) -> Split:
+    def _split(self, name: Hashable, threshold: Cut | None, options: dict[str, Any]) -> Split:
         record, column = self.variant(name, **options)
         described = record.table.columns[column]
         if threshold is None and name in self.thresholds:
             threshold = threshold_in(record.table, column, self.thresholds[name])
-        if threshold is not None:
+        if threshold is not None and not isinstance(threshold, tuple):
             return record.cut(column, threshold, int(record.choice.candidates.missing_side[column, 0]))
-        if name not in self.subsets:
+        subset = threshold or self.subsets.get(name)
+        if subset is None:
             return self.best_split(name, **options)
         if described.ordered:
             raise ValueError(f"Column {name!r} is ordered, so it has no subsets; use threshold=, or categorical=")
-        values = list(self.subsets[name]) if pd.api.types.is_list_like(self.subsets[name]) else [self.subsets[name]]
+        values = list(subset) if pd.api.types.is_list_like(subset) else [subset]
         values = [value_meant(value, described.values) for value in values]
         inside, codes = read(pd.Series(values, dtype=object, name=name), described).values, record.codes(column)
         if inside.max(initial=0) > len(described.values):
             raise not_found(f"value of {name!r} named", values[inside.argmax()], described.values)
-        return record.split(column, np.where(np.isin(codes, inside), 1, np.where(codes == MISSING, MISSING, 2)))
+        is_inside, known = np.isin(codes, inside), codes != MISSING
+        with_first = is_inside == np.isin(
+            codes[known].min(initial=len(described.values)), inside
+        )  # Either side names it.
+        return record.split(column, np.where(known, np.where(with_first, 1, 2), MISSING))
 
     def asked(self, claim: Claim, usual_only: bool = False) -> Asked:
         measure, origin = claim.measure, self.record.origin
@@ -156,14 +167,14 @@ class Meanings:
             )
         if claim.column is None and measure not in (*IMPURITIES, "count", "rows", "mean"):
             raise ValueError("it belongs to no column; name one under a heading 'Column'")
-        split, branch, threshold = None, NODE, self.threshold_of(claim)
+        split, branch, threshold = None, NODE, self.cut_of(claim)
         if claim.column is not None:
             split = self.split(claim.column, threshold, **self.options_for(measure))
             if claim.branch is NO_BRANCH:
                 usual = Reading((measure, None), case_of(self.record, split), split.figures[measure])
                 others = [] if usual_only else list(self._readings_of_a_split(claim, split, usual))
-                at = "" if threshold is None else f" <= {split.column.show(threshold)}"
-                return Asked(claim, split, f"{HEADINGS[measure]}({name_of(split.column)}{at})", usual, others)
+                at = name_of(split.column) if threshold is None else split.conditions[0]
+                return Asked(claim, split, f"{HEADINGS[measure]}({at})", usual, others)
             branch = _branch_number(split, claim.branch)
         case, (key, name) = case_of(self.record, split), self._named(claim)
         if measure == "mean":
@@ -202,7 +213,7 @@ class Meanings:
             yield usual._replace(value=charged, setting="after C4.5's charges")
 
     def _other_settings(self, claim: Claim, split: Split) -> Iterator[tuple[str, Split]]:
-        name, options, at = claim.column, self.options_for(claim.measure), self.threshold_of(claim)
+        name, options, at = claim.column, self.options_for(claim.measure), self.cut_of(claim)
         if split.column.has_missing:
             if self.record.options.missing == "fractional":
                 yield "with missing values as a branch of their own", self.split(name, at, **options, missing="branch")
@@ -219,7 +230,7 @@ class Meanings:
 
     def _other_groupings(self, claim: Claim, split: Split) -> Iterator[tuple[str, Split]]:
         name = claim.column
-        if CRITERION_OF[claim.measure] != "gini" or split.column.ordered or name in self.subsets:
+        if CRITERION_OF[claim.measure] != "gini" or split.column.ordered or name in self.subsets or self.cut_of(claim):
             return
         record, column = self.variant(name, **self.options_for(claim.measure))
         codes = record.codes(column)

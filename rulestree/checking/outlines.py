@@ -6,11 +6,10 @@ import re
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
-from ..teaching.spellings import name_meant
+from ..teaching.spellings import TEST, name_meant
 
 LINE = re.compile(r"((?:[\s|│├└─`]|[-+*•]+(?=\s))*)(.*)")
 ARROW = re.compile(r"\s*(?:→|-+>|=>|:(?=\s|$)|\bthen\b)\s*", re.I)
-TEST = re.compile(r"(.+?)\s*(?:==?\s*|\sis\s+|(?=[<>≤≥]))(.+)")
 NOTE = re.compile(r"(\s{2,}|\s+[(\[])(?=\d).*")  # The counts after a line.
 MOST_LINES, MOST_DEPTH = 5_000, 100
 
@@ -66,5 +65,5 @@ def _node(lines: list[Line], names: Sequence[Hashable], target: Hashable) -> Any
             raise ValueError(
                 f"Line {line.number} of the tree, {line.text!r}, leads to no class; write it as 'Rainy -> no'"
             )
-        branches[None if key == "missing" else key] = _node(line.below, names, target)
+        branches[key] = _node(line.below, names, target)
     return {name: branches}

@@ -21,7 +21,7 @@ from ..formats.printable import Printable
 from ..model.counting import origin_of
 from .worked import Worked
 
-MOST_CELLS, MOST_CLASSES = 50_000, 20  # It makes a rule for every exception, so a large table would take minutes.
+MOST_CELLS, MOST_CLASSES, MOST_TAKEN = 200_000, 20, 1_000  # It makes a rule for every exception, which can take hours.
 MOST_STEPS, MOST_TESTS = 60, 40  # In print. The frame is whole.
 
 
@@ -99,6 +99,10 @@ class PrismWorking(Printable):
                     tests = tests_for(table, rows, label)
                     if not tests:  # Rows that are alike in every column disagree.
                         break
+                    if len(self._steps) == MOST_TAKEN:
+                        raise ValueError(
+                            f"PRISM's rules for this table pass {MOST_TAKEN:,} tests; leave out algorithm="
+                        )
                     best = max(tests, key=lambda test: test.rank)
                     self._steps.append(Step(len(self._rules) + 1, label, conditions, tests, best))
                     rows, conditions = passing(table, rows, [best.condition]), (*conditions, best.condition)

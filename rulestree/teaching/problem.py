@@ -16,10 +16,9 @@ from ..data.prepare import prepare
 from ..data.table import Table
 from .counts import table_of
 from .node import NodeRecord
-from .spellings import condition_meant, name_meant
+from .spellings import TEST, condition_meant, name_meant
 
-TEST = re.compile(r"(.+?)\s*(?:(?:==?|:|\bis\b)\s*|(?=[<>≤≥]))(.+)")
-AND = re.compile(r"\s+and\s+|\s*[,;&]\s*", re.I)
+AND = re.compile(r"\s+and\s+|\s*[,;&]\s*(?![^{]*\})", re.I)
 
 
 class Problem:
@@ -83,7 +82,7 @@ class Problem:
                 record, rest = record.child(test), rest.removeprefix(joined([test])).removeprefix(" AND ")
                 continue
             text, rest, *_ = *AND.split(rest, maxsplit=1), ""
-            typed = TEST.fullmatch(text)
+            typed = TEST.fullmatch(text.removeprefix("(").removesuffix(")") if text.startswith("(") else text)
             owners = [one.name for one in record.table.features if name_meant(text, one.values) in one.values]
             if not typed and len(owners) != 1:
                 raise not_found(

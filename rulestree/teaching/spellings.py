@@ -7,11 +7,13 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..data.columns import Column, loosely
-from ..data.conditions import Condition, quoted
+from ..data.conditions import Among, Condition, quoted
 from ..data.table import Table
 from ..formats.source import Stated, read_rules
 from ..model.nested import condition_for, is_missing
 
+GROUP = re.compile(r"(in )?\{(.*)\}( or missing)?")
+TEST = re.compile(r"(.+?)\s*(?:(?:==?|\sis\s)\s*|(?=[<>≤≥]|(?<=\s)in \{))(.+)")  # A column, and a branch's key.
 TRUTHS = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "+", "positive", "pos"), True),
     **dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "-", "negative", "neg"), False),
@@ -45,7 +47,16 @@ def condition_meant(column: Column, key: Any) -> Condition:
     """The condition for a branch's key, as in the nested dict or as typed."""
     if is_missing(key):
         return condition_for(column, key)
-    return condition_for(column, value_meant(key, [0, 1] if column.ordered else column.values))
+    meant = value_meant(key, [0, 1] if column.ordered else column.values)
+    if not isinstance(meant, str) or meant in column.values:
+        return condition_for(column, meant)
+    if meant in ("missing", "known"):
+        return condition_for(column, None if meant == "missing" else "not missing")
+    group, alone = GROUP.fullmatch(meant), meant.removesuffix(" or missing")
+    if column.ordered or not (group or alone != meant):
+        return condition_for(column, meant)
+    words = re.findall(r'"(?:\\.|[^"])*"|[^,\s][^,]*', group[2]) if group else [alone]
+    return Among(column, tuple(value_meant(word.strip(), column.values) for word in words), missing=alone != meant)
 
 
 def rules_meant(text: str, table: Table) -> list[Stated]:

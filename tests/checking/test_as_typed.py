@@ -5,6 +5,7 @@ import re
 
 import pandas as pd
 import pytest
+from helpers import generated
 
 from rulestree import check, gain_table, learn, load_dataset
 from rulestree.textbook import entropy, gini
@@ -243,3 +244,23 @@ def test_rules_as_books_write_them(tennis):
     ELSE Yes
     """
     assert check(tennis, "Play", rules=text).marks == (3, 3)
+
+
+def test_several_groupings_of_one_column():
+    # Tan, Steinbach and Kumar, Introduction to Data Mining: the two-way splits of Car Type.
+    counts = {"Car": {"Family": [1, 3], "Sports": [8, 0], "Luxury": [1, 7]}}
+    rows = [
+        ["{Sports, Luxury}", 0.492, 0.469],
+        ["{Family}", 0.375, None],
+        ["{sports}", 0, None],
+        ["{Luxury,Family}", 0.278, 0.167],
+    ]
+    assert check(counts=counts, table=pd.DataFrame(rows, columns=["Car", "Gini", "Weighted Gini"])).marks[0] == 6
+    assert check(counts=counts, gini={"Car": {"{Sports}": 0.167, "{Family}": 0.167}}).marks == (1, 2)
+
+
+@pytest.mark.parametrize("algorithm", ["cart", "c4.5", "auto"])
+@pytest.mark.parametrize("seed", [1, 2, 11])
+def test_any_trees_outline_is_read_back(algorithm, seed):
+    df = generated(seed, rows=70)
+    assert check(df, "y", algorithm=algorithm, tree=learn(df, "y", algorithm=algorithm).to_text()).ok

@@ -2,9 +2,11 @@ from itertools import pairwise
 
 import pandas as pd
 import pytest
+from helpers import generated
 
 from rulestree import check, gain_table, learn, read_table
 from rulestree.cli.console import main
+from rulestree.core.measures import SPLIT_MEASURES
 from rulestree.formats import forms, latex, markup
 from rulestree.formats.document import Grid, Heading, Paragraph, to_text
 from rulestree.formats.forms import Field
@@ -99,3 +101,22 @@ def test_every_printed_blank_comes_back_right(weather, tmp_path, suffix):
 def test_a_printed_blank_has_the_data_and_hides_the_threshold(weather):
     page = gain_table(weather, "Play", blank=True).to_html()
     assert "45.5" in page and "39.1" not in page and page.count("<input") == 48
+
+
+@pytest.mark.filterwarnings("ignore:No split")
+@pytest.mark.parametrize("algorithm", ["id3", "c4.5", "cart", "auto"])
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_any_trees_blank_takes_its_own_working(algorithm, seed):
+    df = generated(seed, rows=70).drop(columns="wide")
+    working = learn(df, "y", algorithm=algorithm, max_depth=2).working()
+    blank, tables = working.to_frame(blank=True), {table._record.title: table for table in working}
+    keys = {measure.name.heading: key for key, measure in SPLIT_MEASURES.items()}
+    for (node, column), rows in blank[blank["Branch"].notna()].groupby(["Node", "Column"]):
+        branches, figures = tables[node].branches(column), tables[node].to_frame().loc[column]
+        for heading in blank.columns[3:]:
+            if heading in keys:
+                blank.loc[rows.index[0], heading] = f"{figures[keys[heading]]:.7f}"
+            elif heading.lower() in branches:
+                blank.loc[rows.index, heading] = [f"{value:.7f}" for value in branches[heading.lower()]]
+    verdicts = check(df, "y", table=blank, algorithm=algorithm).to_frame()
+    assert len(verdicts) > 30 and verdicts.query("verdict != 'right'")["message"].tolist() == []
