@@ -18,7 +18,7 @@ from .data.table import Table
 from .formats import pictures, saved, svg, tikz
 from .formats.outline import outline
 from .model.importance import importances
-from .model.nested import from_nested, to_nested
+from .model.nested import from_nested, to_nested, unshared
 from .model.tree import Model
 from .predicting import Predicting, Row
 from .ruleset import RuleSet
@@ -114,7 +114,7 @@ class Tree(ReadOnlyDict, Predicting):
 
     def to_dict(self) -> dict[Any, Any]:
         """An editable copy, made of plain dicts."""
-        return dict(to_nested(self._model))
+        return unshared(dict(to_nested(self._model)))
 
     copy = to_dict
 

@@ -102,3 +102,10 @@ def in_blocks(formula: Callable[[Array], Array], table: Array) -> Array:
     """A formula that sums over the first axis, applied to a large table in pieces so that it is never copied whole."""
     pieces = min(table.size >> 21, table.shape[1]) if table.ndim > 1 else 0
     return np.concatenate(list(map(formula, np.array_split(table, pieces, axis=1)))) if pieces > 1 else formula(table)
+
+
+def log2_gamma(x: Array) -> Array:
+    """log2 Γ(x), which is log2 (x - 1)! for whole x. By Stirling's series, four steps further on."""
+    far = x + 4
+    series = (far - 0.5) * np.log(far) - far + 0.9189385332046728 + (1 - 1 / (30 * far * far)) / (12 * far)
+    return np.asarray((series - np.log(x * (x + 1) * (x + 2) * (x + 3))) / np.log(2))

@@ -21,10 +21,12 @@ class Preset:
     criterion: str
     missing: str  # "branch", "fractional", or "side": with whichever of two branches is better.
     prune: bool
-    pruning: str = "pessimistic"  # How, if it does. "raising" also collapses subtrees and raises them.
-    categories: str = "each"  # A branch for each value, or "two" groups of values.
+    pruning: str = "pessimistic"  # How, if it does. "raising" also collapses and raises; or by "description".
+    categories: str = "each"  # A branch for each value, "two" groups of values, or "merged" ones.
+    regression: str = "sd"  # The criterion for amounts.
     smoothing: float = 0.0  # How many rows of its parent's shares are added to a node's, for its probabilities.
-    limits_branch_sizes: bool = False  # Two branches must hold 2 rows each, and more beside a threshold.
+    least_branch: tuple[int, int] = (0, 0)  # The rows that two branches must each hold: for classes, and amounts.
+    limits_branch_sizes: bool = False  # Beside a threshold, they must hold more.
     charges_thresholds: bool = False  # A column pays for the thresholds that it had to choose from.
     charges_values: bool = False  # A column pays for every branch beyond two.
     needs_gain: bool = False  # A split must gain something; to compete on gain ratio, as much as the average.
@@ -36,6 +38,7 @@ C45 = Preset(  # Release 8: Quinlan, Improved use of continuous attributes in C4
     "fractional",
     prune=True,
     pruning="raising",
+    least_branch=(2, 2),
     limits_branch_sizes=True,
     charges_thresholds=True,
     needs_gain=True,
@@ -44,6 +47,7 @@ PRESETS = {
     "id3": Preset("ID3", "gain", "branch", prune=False),
     "c4.5": C45,
     "c4.5+": replace(C45, title="C4.5+", missing="branch", charges_values=True),
+    "mdl": Preset("MDL", "gain", "side", prune=True, pruning="description", categories="merged", regression="variance", smoothing=10.0, least_branch=(2, 4)),
     "cart": Preset("CART", "gini", "side", prune=False, categories="two"),
 }
 
@@ -100,7 +104,9 @@ class Options:
     @property
     def smallest_pair(self) -> float:
         """What at least two branches must hold: C4.5's m."""
-        return 2 if self.preset.limits_branch_sizes and self.min_samples_leaf is None else self.smallest_leaf
+        if self.min_samples_leaf is not None:
+            return self.min_samples_leaf
+        return self.preset.least_branch[self.task == "regression"]
 
     @property
     def smallest_split(self) -> float:
@@ -147,7 +153,7 @@ def algorithm_for(asked: Mapping[str, Any], rows: float) -> str:
         return "id3"
     if "confidence" in asked and rows > HOMEWORK_ROWS:
         return "c4.5+"
-    return "id3" if rows <= HOMEWORK_ROWS else "c4.5+"
+    return "id3" if rows <= HOMEWORK_ROWS else "mdl"
 
 
 def settle(asked: Mapping[str, Any], task: str, rows: float) -> Options:
@@ -155,7 +161,7 @@ def settle(asked: Mapping[str, Any], task: str, rows: float) -> Options:
     algorithm = algorithm_for(asked, rows)
     preset = PRESETS[algorithm]
     settled = {
-        "criterion": "sd" if task == "regression" else preset.criterion,
+        "criterion": preset.regression if task == "regression" else preset.criterion,
         "missing": preset.missing,
         "prune": preset.prune or "confidence" in asked,
         **{field.name: asked[field.name] for field in fields(Options) if field.name in asked},

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import re
 from collections.abc import Callable, Collection, Hashable, Mapping
 from functools import cache
@@ -16,23 +17,52 @@ from ..data.conditions import Among, Condition, Within, just_below
 from .outcomes import Origin, Outcome
 from .tree import Model, Node
 
+MOST_ENTRIES = 100_000  # Beyond this, values that share a branch share a key too.
 THRESHOLD = re.compile(r"\s*([<>]=?|≤|≥)\s*([^=\s].*?)( or missing)?\s*")
 SPELLINGS = {"date": r"\d{4}-\d\d-\d\d", "duration": ".*days", "time": r"\d\d?:\d\d"}
 
 
 def to_nested(model: Model, make: Callable[[Any], Any] = dict) -> Any:
-    """Built from the leaves up, so no depth is too deep."""
+    """Built from the leaves up, so no depth is too deep. Values that share a branch hold the very same subtree."""
     built: list[Any] = [None] * len(model.nodes)
-    group_key = cache(Among.key)  # The same groups come up again and again.
+    keys = _each_key if _has_a_key_for_each_value(model) else cache(lambda condition: [condition.key()])
     for index in reversed(range(len(built))):
         node = model.nodes[index]
         if node.conditions:
-            keys = [group_key(one) if isinstance(one, Among) else one.key() for one in node.conditions]
-            branches = make(zip(keys, built[node.first_child : node.first_child + len(keys)]))
-            built[index] = make([(node.conditions[0].column.name, branches)])
+            branches = [(key, built[child]) for test, child in zip(node.conditions, node.children) for key in keys(test)]
+            column = node.conditions[0].column
+            if len(branches) > len(node.conditions):
+                branches.sort(key=lambda branch: column.codes.get(branch[0], math.inf))
+            built[index] = make([(column.name, make(branches))])
         else:
             built[index] = model.origin.answer(node.outcome) if node.outcome.formula else node.outcome.value
     return built[0] if model.nodes[0].conditions else make([(model.origin.target.name, built[0])])
+
+
+def _each_key(condition: Condition) -> list[Any]:
+    if isinstance(condition, Within) or condition.column.ordered:
+        return [condition.key()]
+    return [*condition.values, None] if condition.missing and not condition.as_heaviest else list(condition.values)
+
+
+def _has_a_key_for_each_value(model: Model) -> bool:
+    if not model.origin.options or model.origin.options.preset.categories != "merged":
+        return False
+    entries = [0] * len(model.nodes)
+    for index in reversed(range(len(entries))):
+        node = model.nodes[index]
+        entries[index] = sum(len(_each_key(test)) * (1 + entries[i]) for test, i in zip(node.conditions, node.children))
+    return entries[0] <= MOST_ENTRIES
+
+
+def unshared(nested: dict[Any, Any]) -> dict[Any, Any]:
+    """In place: a subtree that several keys hold is copied, so that editing one leaves the others."""
+    stack = [nested]
+    while stack:
+        level = stack.pop()
+        level.update({key: dict(value) for key, value in level.items() if isinstance(value, dict)})
+        stack += [value for value in level.values() if isinstance(value, dict)]
+    return nested
 
 
 def is_missing(key: Any) -> bool:

@@ -15,17 +15,24 @@ SLACK = 1 - 1e-9  # Fractions of rows that add up to a limit must reach it.
 
 
 class Groups(NamedTuple):
-    """Two-way splits of categories."""
+    """Splits of categories into groups."""
 
     columns: Array
     codes: Array  # (values, columns, nodes)
-    sides: Array  # The same shape: LOW, HIGH, or 0 for a value that is in neither group.
+    sides: Array  # The same shape: its group, counted from 1; or 0 for a value that is in none.
+
+
+class Merge(NamedTuple):
+    column: int
+    first: Array  # The codes of two groups of values.
+    second: Array
+    loss: float  # In rows times gain.
 
 
 class Candidates:
     """Every array is (columns, nodes)."""
 
-    FIELDS = ("column", "gain", "split_info", "branches", "cuts", "charge", "low", "high", "missing_side", "by_value")
+    FIELDS = ("column", "gain", "split_info", "branches", "cuts", "grouping", "charge", "low", "high", "missing_side", "by_value")
 
     def __init__(self, columns: int, nodes: int) -> None:
         shape = (columns, nodes)
@@ -35,6 +42,7 @@ class Candidates:
         self.charge = np.zeros(shape)  # What a splitter asks for a more complex test.
         self.branches = np.zeros(shape, dtype=np.intp)
         self.cuts = np.zeros(shape, dtype=np.intp)  # How many thresholds were compared.
+        self.grouping = np.zeros(shape)  # The bits that say which values share a branch.
         self.low = np.zeros(shape, dtype=np.intp)  # The codes on either side of the threshold.
         self.high = np.zeros(shape, dtype=np.intp)
         self.missing_side = np.zeros(
@@ -42,6 +50,7 @@ class Candidates:
         )  # The branch of a threshold that takes missing values, or MISSING.
         self.by_value = np.zeros(shape, dtype=bool)
         self.groups: list[Groups] = []
+        self.merges: list[Merge] = []
 
     def put(self, columns: Any, where: Array | None = None, **fields: Any) -> None:
         for name, value in fields.items():
@@ -53,7 +62,7 @@ class Candidates:
             setattr(self, name, np.concatenate([getattr(self, name), getattr(more, name)]))
 
     def grouped(self, chosen: Array) -> Array:
-        """The node, code and side of every value in a two-way group, given each node's chosen column."""
+        """The node, code and side of every value in a group, given each node's chosen column."""
         found = [np.zeros((3, 0), dtype=np.intp)]
         for columns, codes, sides in self.groups:
             place, node = (columns[:, None] == chosen).nonzero()

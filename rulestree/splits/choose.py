@@ -10,6 +10,7 @@ from ..core.arrays import TINY, TOLERANCE, Array
 from ..core.measures import x_log_x
 from ..data.table import FEW_VALUES
 from .candidates import Candidates
+from .prices import branch_bits, one_bit, split_price
 from .counts import Nodes
 
 GATE_MARGIN = 0.001  # C4.5 lets in a gain that is this far below the average.
@@ -26,6 +27,7 @@ class Choice(NamedTuple):
     enough: Array  # It can split, and its gain reaches min_gain.
     average: Array | None  # (nodes): the gate's average gain.
     score: Array  # Minus infinity for a column that is out of the running.
+    price: Array | None = None  # In bits, where splits have one.
 
     @property
     def tied(self) -> Array:
@@ -36,6 +38,8 @@ class Choice(NamedTuple):
 def choose(nodes: Nodes, found: Candidates) -> Choice:
     """Score each column by its gain, less any charges; by gain ratio, also divide by its split information."""
     criterion, preset = nodes.criterion, nodes.options.preset
+    if preset.pruning == "description":
+        return _choose_at_a_price(nodes, found)
     threshold_charge = value_charge = np.zeros_like(found.gain)
     if preset.charges_thresholds and criterion.in_bits:  # The bits that it takes to say which threshold was chosen.
         threshold_charge = np.log2(np.maximum(found.cuts, 1)) / nodes.effective
@@ -54,6 +58,16 @@ def choose(nodes: Nodes, found: Candidates) -> Choice:
         eligible &= net_gain > TOLERANCE
     score = np.where(eligible, net_gain, 0) / np.maximum(found.split_info, TINY) if criterion.ratio else net_gain
     return Choice(found, threshold_charge, value_charge, net_gain, enough, average, np.where(eligible, score, -np.inf))
+
+
+def _choose_at_a_price(nodes: Nodes, found: Candidates) -> Choice:
+    """A split that does not pay may still be taken, since those below it may. Pruning has the last word."""
+    price, per_row = split_price(nodes, found), one_bit(nodes) / nodes.size
+    for_price, for_branches = price * per_row, np.maximum(found.branches - 2, 0) * branch_bits(nodes) * per_row
+    net_gain, enough = found.gain - for_price - for_branches, reaches_min_gain(nodes, found.gain)
+    score = net_gain / np.where(net_gain > 0, np.maximum(found.split_info, TINY), 1) if nodes.criterion.ratio else net_gain
+    score = np.where(enough, score, -np.inf)
+    return Choice(found, for_price - found.charge, for_branches, net_gain, enough, None, score, price)
 
 
 def reaches_min_gain(nodes: Nodes, gain: Array) -> Array:

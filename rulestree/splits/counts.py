@@ -33,3 +33,4 @@ class Nodes:
     classes: Array  # How many classes each node holds.
     whole: Array  # (classes, 1, nodes): each node's own counts.
     unit: Array  # What a gain of 1 is at each node, in the criterion's own terms.
+    explained: bool = False  # There is one node, and the working wants each step.

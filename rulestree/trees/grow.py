@@ -16,12 +16,14 @@ from .engine.batch import Batch, batches
 from .engine.draft import Draft
 from .engine.level import Level
 
+LOOKAHEAD = 1  # Where splits have a price, this many in a row may fail to pay before one that does.
+
 
 def grow(table: Table, options: Options, search: Callable[[Batch], Choice]) -> Draft:
     """Split nodes until each is a leaf: Quinlan, Induction of decision trees (1986), and `textbook.id3`."""
     tree = Draft(table, options)
     level = Level.root(table)
-    still_open = is_open(table, options, tree.summaries, np.array([table.total]), depth=0)
+    still_open = is_open(table, options, tree.summaries, np.array([table.total]), tree.idle, depth=0)
     while still_open.any():
         for batch in batches(table, options, level, tree.summaries):
             tree.add_splits(batch.nodes, search(batch))  # Each node takes its best split, if it has one.
@@ -29,6 +31,7 @@ def grow(table: Table, options: Options, search: Callable[[Batch], Choice]) -> D
         children, parents = tree.families(level.positions.nodes.take(source), positions.nodes)
         if not len(children):
             break
+        tree.idle[children] = tree.idle[parents]
         tree.steps.append((children, parents))
         tree.summaries[children] = tree.count(positions, children)
         rows = (
@@ -36,15 +39,16 @@ def grow(table: Table, options: Options, search: Callable[[Batch], Choice]) -> D
             if table.importance is not None
             else table.loss.sizes(tree.summaries[children])
         )
-        still_open = is_open(table, options, tree.summaries[children], rows, depth=len(tree.steps))
+        still_open = is_open(table, options, tree.summaries[children], rows, tree.idle[children], depth=len(tree.steps))
         if still_open.any():
             level = level.below(positions, source, children[still_open], parents[still_open])
     return tree
 
 
-def stops(table: Table, options: Options, summaries: Array, rows: Array, depth: int) -> Iterator[tuple[str, Array]]:
+def stops(table: Table, options: Options, summaries: Array, rows: Array, idle: Array, depth: int) -> Iterator[tuple[str, Array]]:
     """The reasons to make a node a leaf without looking at any column, and the nodes that each applies to."""
     yield "pure", table.loss.errors(summaries) <= 0
+    yield "idle", idle > LOOKAHEAD
     if options.max_depth is not None:
         yield "max_depth", np.full(len(summaries), depth >= options.max_depth)
     if options.smallest_split:
@@ -54,5 +58,5 @@ def stops(table: Table, options: Options, summaries: Array, rows: Array, depth: 
         yield "min_cv", np.sqrt(variance) < options.min_cv * np.abs(mean) * (1 - TOLERANCE)
 
 
-def is_open(table: Table, options: Options, summaries: Array, rows: Array, depth: int) -> Array:
-    return np.asarray(~np.logical_or.reduce([applies for _, applies in stops(table, options, summaries, rows, depth)]))
+def is_open(table: Table, options: Options, summaries: Array, rows: Array, idle: Array, depth: int) -> Array:
+    return np.asarray(~np.logical_or.reduce([applies for _, applies in stops(table, options, summaries, rows, idle, depth)]))

@@ -15,6 +15,7 @@ from ..core.arrays import Array, compact, placed
 from ..core.options import CONFIDENCE
 from ..model.counting import Positions, real_rows, summarise
 from ..splits.candidates import SLACK
+from .description import lengths
 from .engine.draft import LEAF, Draft
 
 MARGIN = 0.1  # C4.5 takes the simpler tree unless it is worse by more than this many errors.
@@ -23,7 +24,7 @@ MARGIN = 0.1  # C4.5 takes the simpler tree unless it is worse by more than this
 class Decisions(NamedTuple):
     """The decisions on some nodes of one depth, for the working."""
 
-    basis: str  # "training" errors, "pessimistic" errors, or "priced" squared errors.
+    basis: str  # "training" errors, "pessimistic" errors, "priced" squared errors, or bits of "description".
     splits: Array  # The split that each node had.
     summaries: Array
     as_leaf: Array
@@ -35,6 +36,8 @@ class Decisions(NamedTuple):
 def prune(tree: Draft) -> list[Decisions]:
     """Prune in place, as the options say, and give every decision."""
     table, options, summaries = tree.table, tree.options, tree.summaries[: tree.size]
+    if options.preset.pruning == "description":
+        return _by_description(tree) if options.prune else []
     if table.target.ordered:
         return _fold_up(tree, "priced", table.loss.errors(summaries) + leaf_price(tree), 0) if options.prune else []
     decisions = []
@@ -51,6 +54,14 @@ def prune(tree: Draft) -> list[Decisions]:
     elif options.prune:
         decisions += _fold_up(tree, "pessimistic", _estimate(tree, summaries), MARGIN)
     return decisions
+
+
+def _by_description(tree: Draft) -> list[Decisions]:
+    as_leaf, as_subtree, *_ = lengths(tree)
+    nodes = np.concatenate([np.zeros(0, np.intp), *(np.unique(parents) for _, parents in reversed(tree.steps))])
+    tree.split[nodes[as_leaf[nodes] <= as_subtree[nodes]]] = LEAF
+    estimates = as_leaf[nodes], as_subtree[nodes], np.full(len(nodes), np.inf)
+    return [Decisions("description", nodes, tree.summaries[nodes], *estimates, tree.split[nodes])]
 
 
 def leaf_price(tree: Draft) -> float:

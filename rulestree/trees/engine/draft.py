@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import Array, compact, placed, ranges, starts_of
+from ...core.arrays import TOLERANCE, Array, compact, placed, ranges, starts_of
 from ...core.options import Options
 from ...data.columns import MISSING, Number
 from ...data.table import FEW_VALUES, Table
@@ -18,7 +18,7 @@ from ..stated import given_thresholds
 LEAF = -1
 MAX_SHARED_OUT = 5_000_000  # Fractions of rows at one depth, beyond 20 for each row of the table.
 NODE_ARRAYS = [
-    *("summaries", "estimate", "rank", "split"),
+    *("summaries", "estimate", "price", "idle", "rank", "split"),
     *("column", "by_value", "cut", "missing_side", "low", "high", "first_slot", "tied_with", "ties"),
 ]
 
@@ -41,6 +41,8 @@ class Draft:
         self.size, self.slots = 1, 0
         self.summaries = summarise(table, Positions.everything(table), 1)
         self.estimate = np.zeros(1)  # Each subtree's estimated errors, while it is being pruned.
+        self.price = np.zeros(1)  # Of each split, in bits.
+        self.idle = np.zeros(1, dtype=np.intp)  # How many splits in a row, down to this node's, did not pay.
         self.split, self.by_value = np.full(1, LEAF), np.zeros(1, dtype=bool)
         self.column, self.cut, self.missing_side, self.low, self.high = np.zeros((5, 1), dtype=np.intp)
         self.first_slot, self.tied_with, self.ties = np.zeros((3, 1), dtype=np.intp)
@@ -63,6 +65,9 @@ class Draft:
         self.by_value[split], self.missing_side[split] = found.by_value[best], found.missing_side[best]
         self.low[split], self.high[split], self.cut[split] = found.low[best], found.high[best], found.low[best]
         self.tied_with[split], self.ties[split] = found.column[tied.argmax(axis=0), place], tied.sum(axis=0)
+        if choice.price is not None:
+            self.price[split] = choice.price[best]
+            self.idle[split] = np.where(choice.net_gain[best] > TOLERANCE, 0, self.idle[split] + 1)
 
         values = np.where(found.by_value[best], self.table.sizes.take(found.column[best], mode="clip"), HIGH)
         widths = (values + 1) * (values <= FEW_VALUES)
@@ -72,7 +77,8 @@ class Draft:
             chosen = np.full(len(nodes), LEAF)
             chosen[place] = best[0]
             node, code, side = found.grouped(chosen)
-            groups, group = compact(node * (HIGH + 1) + side, len(nodes) * (HIGH + 1))
+            most = int(side.max(initial=0)) + 1
+            groups, group = compact(node * most + side, len(nodes) * most)
             slot = self._slot(nodes[node], code)
             self.slot_child[slot] = self._add_nodes(groups)[group]
 

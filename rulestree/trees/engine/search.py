@@ -11,6 +11,7 @@ from ...core.arrays import Array
 from ...data.columns import MISSING
 from ...splits.candidates import Candidates, MissingRows
 from ...splits.counts import Counts
+from ...splits.merging import merged_groups
 from ...splits.groups import two_groups
 from ...splits.thresholds import counted_thresholds, record_best
 from ...splits.values import by_value
@@ -18,7 +19,7 @@ from .batch import Batch
 from .level import BLOCK
 from .scan import Scan
 
-CATEGORIES: dict[str, Callable[[Batch, Counts, Candidates], None]] = {"each": by_value, "two": two_groups}
+CATEGORIES: dict[str, Callable[[Batch, Counts, Candidates], None]] = {"each": by_value, "two": two_groups, "merged": merged_groups}
 
 
 def best_splits(batch: Batch) -> Candidates:

@@ -1,0 +1,141 @@
+"""Splitting a category into groups of values that behave alike.
+
+Each value starts with a branch of its own. The two branches whose merging loses least are merged, again and again,
+while that loses less than a branch costs. The idea is from Kass, An exploratory technique for investigating large
+quantities of categorical data (1980).
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..core import measures
+from ..core.arrays import TINY, Array
+from .candidates import SLACK, Candidates, Groups, Merge, MissingRows
+from .counts import Counts, Nodes
+from .prices import branch_bits, grouping_bits, one_bit
+from .values import by_value
+
+MOST_VALUES = 32  # More are first sorted into this many lots.
+MOST_CELLS = 1 << 20  # Pairs are compared in pieces of this size, which stay in cache.
+
+
+def merged_groups(nodes: Nodes, counts: Counts, found: Candidates) -> None:
+    criterion, options = nodes.criterion, nodes.options
+    first = 0 if options.missing == "side" else 1  # Only then is "missing" a value like any other.
+    missing_rows = MissingRows.of(nodes, counts.table[:, 0] if first else None)
+    width, values, *shape = counts.table.shape
+    table = counts.table.reshape(width, values, -1).copy()  # From here on, a place is a column at a node.
+    table[:, :first] = 0
+    whole = np.broadcast_to(missing_rows.whole, (width, *shape)).reshape(width, -1)
+    present, places = criterion.size(table) > 0, np.arange(table.shape[2])
+    in_line = np.array([nodes.columns[column].holds == "levels" for column in counts.columns]).repeat(shape[1])
+    worth = np.tile(branch_bits(nodes) * one_bit(nodes), shape[0])
+
+    lot = np.broadcast_to(np.arange(values)[:, None], present.shape)
+    if values > MOST_VALUES + 1:
+        lot = np.where(present[1:].sum(axis=0) > MOST_VALUES, _lots(nodes, table, in_line), lot.clip(0, MOST_VALUES))
+        cells = (lot * len(places) + places).ravel()
+        table = np.array([np.bincount(cells, part.ravel(), (MOST_VALUES + 1) * len(places)) for part in table])
+        table = table.reshape(width, MOST_VALUES + 1, -1)
+    group, step = np.empty(table.shape[1:], dtype=np.intp), max(1, MOST_CELLS // (width * table.shape[1] ** 2))
+    for start in range(0, len(places), step):
+        part = slice(start, start + step)
+        merger = Merger(nodes, table[..., part].copy(), whole[:, part], in_line[part])
+        for at, into, gone, losses in merger.merges(worth[part]):
+            for place, first_lot, second_lot, loss in zip(at, into, gone, losses) if nodes.explained else ():
+                codes, of = counts.codes[:, start + place, 0], merger.group[lot[:, start + place], place]
+                pair = (codes[present[:, start + place] & (of == one)] for one in (first_lot, second_lot))
+                found.merges.append(Merge(counts.columns[start + place], next(pair), next(pair), loss))
+        group[:, part], table[..., part] = merger.group, merger.table
+
+    group = np.take_along_axis(group, lot, axis=0)
+    members = np.bincount((group * len(places) + places)[present], minlength=table[0].size).reshape(table.shape[1:])
+    branches, rows = (members > 0).sum(axis=0), criterion.rows(table)
+    valid = (branches > 1) & ((rows >= options.smallest_pair * SLACK).sum(axis=0) >= (branches if options.smallest_leaf else 2))
+    cost = np.where(valid, criterion.table_cost(table, whole[:, None]).sum(axis=0), np.inf)
+    found.groups.append(Groups(counts.columns, counts.codes, ((group + 1) * present).reshape(values, *shape)))
+    found.put(
+        counts.columns,
+        gain=missing_rows.gain(nodes, cost.reshape(shape)),
+        by_value=True,
+        branches=branches.reshape(shape) + ((missing_rows.size > 0) & (options.missing == "branch")),
+        grouping=grouping_bits(members).reshape(shape),
+        split_info=measures.entropy(criterion.size(table)).reshape(shape) if criterion.ratio else 0,
+    )
+    if options.missing == "branch":  # One known value cannot make two groups, but can still be told from a missing one.
+        by_value(nodes, counts, found, where=(branches == 1).reshape(shape))
+
+
+def _lots(nodes: Nodes, table: Array, in_line: Array) -> Array:
+    """A lot for each value: by its rank in mean, in rate or in order; among more classes, by its commonest class."""
+    size = nodes.criterion.size(table)
+    key = np.where(in_line, np.arange(len(size))[:, None], (table[min(1, len(table) - 1)] / np.maximum(size, TINY)).round(9))
+    lots = np.zeros(size.shape, dtype=np.intp)
+    for place in ((size[1:] > 0).sum(axis=0) > MOST_VALUES).nonzero()[0].tolist():
+        held, classes = size[1:, place].nonzero()[0] + 1, int(nodes.classes[place % len(nodes.size)])
+        if classes > 2 and not in_line[place]:
+            counts = table[:classes, held, place]
+            rank = (-counts.sum(axis=1)).round(9).argsort(kind="stable").argsort()[counts.round(9).argmax(axis=0)]
+            lots[held, place] = 1 + rank.clip(0, MOST_VALUES - 1)
+        else:
+            distinct, rank = np.unique(key[held, place], return_inverse=True)
+            lots[held, place] = 1 + rank * MOST_VALUES // len(distinct)
+    return lots
+
+
+class Merger:
+    """Merges values at many places at once. A group's counts end up under its first value."""
+
+    def __init__(self, nodes: Nodes, table: Array, whole: Array, in_line: Array) -> None:
+        self.criterion, self.least = nodes.criterion, nodes.options.smallest_leaf * SLACK
+        self.table, self.whole, self.in_line = table, whole, in_line
+        _, values, places = table.shape
+        self.group = np.arange(values)[:, None].repeat(places, axis=1)
+        self.alive = self.criterion.size(table) > 0
+        self.cost = self.criterion.table_cost(table, whole[:, None])
+        self.first, self.second = np.triu_indices(values, 1)
+        self.pair_of = np.full((values, values), -1)
+        self.pair_of[self.first, self.second] = self.pair_of[self.second, self.first] = np.arange(len(self.first))
+        self.loss = np.full((places, len(self.first) + 1), np.inf)  # The last is for a value with itself.
+        at, pair = (self.alive[self.first] & self.alive[self.second] & (self.alive.sum(axis=0) > 2)).T.nonzero()
+        self._compare(at, self.first[pair], self.second[pair])
+
+    def _compare(self, at: Array, a: Array, b: Array) -> None:
+        flat, (a_at, b_at) = self.table.reshape(len(self.table), -1), (one * len(self.loss) + at for one in (a, b))
+        whole = self.whole[:, at] if self.criterion.against_expected else self.whole
+        together = self.criterion.table_cost(flat.take(a_at, axis=1) + flat.take(b_at, axis=1), whole)
+        self.loss[at, self.pair_of[a, b]] = together - self.cost.take(a_at) - self.cost.take(b_at)
+
+    def _allowed(self, at: Array) -> tuple[Array, Array]:
+        """The losses of the pairs that may merge, and the places where one must."""
+        losses, a, b = self.loss[at, :-1], self.first, self.second
+        if self.in_line[at].any():  # Ordered levels merge only with a neighbour; "missing" with any.
+            rank = self.alive[:, at].cumsum(axis=0).T
+            losses[self.in_line[at, None] & (rank[:, b] - rank[:, a] > 1) & (a > 0)] = np.inf
+        if self.least <= 1:
+            return losses, np.zeros(len(at), dtype=bool)
+        small = (self.alive[:, at] & (self.criterion.rows(self.table[..., at]) < self.least)).T
+        losses[small.any(axis=1)[:, None] & ~(small[:, a] | small[:, b])] = np.inf
+        return losses, np.asarray(small.any(axis=1))
+
+    def merges(self, worth: Array) -> Iterator[tuple[Array, Array, Array, Array]]:
+        """Each round, just before it is made: the places, their two groups, and what is lost."""
+        at, left = np.arange(len(self.loss)), self.alive.sum(axis=0)
+        while len(at := at[left[at] > 2]):
+            losses, forced = self._allowed(at)
+            lowest = losses.min(axis=1)
+            pays = forced | (lowest <= worth[at])
+            best = (losses <= lowest[:, None] + 1e-7).argmax(axis=1)[pays]
+            at, into, gone = at[pays], self.first[best], self.second[best]
+            yield at, into, gone, lowest[pays]
+            self.table[:, into, at] += self.table[:, gone, at]
+            self.table[:, gone, at], self.alive[gone, at] = 0, False
+            self.cost[into, at] += self.cost[gone, at] + self.loss[at, best]
+            self.group[:, at] = np.where(self.group[:, at] == gone, into, self.group[:, at])
+            self.loss[at[:, None], self.pair_of[gone]] = np.inf
+            left[at] -= 1
+            other, row = (self.alive[:, at] & (np.arange(len(self.group))[:, None] != into)).nonzero()
+            self._compare(at[row], into[row], other)
