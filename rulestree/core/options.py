@@ -47,7 +47,17 @@ PRESETS = {
     "id3": Preset("ID3", "gain", "branch", prune=False),
     "c4.5": C45,
     "c4.5+": replace(C45, title="C4.5+", missing="branch", charges_values=True),
-    "mdl": Preset("MDL", "gain", "side", prune=True, pruning="description", categories="merged", regression="variance", smoothing=10.0, least_branch=(2, 4)),
+    "mdl": Preset(
+        "MDL",
+        "gain",
+        "side",
+        prune=True,
+        pruning="description",
+        categories="merged",
+        regression="variance",
+        smoothing=10.0,
+        least_branch=(2, 4),
+    ),
     "cart": Preset("CART", "gini", "side", prune=False, categories="two"),
 }
 

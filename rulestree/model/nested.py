@@ -29,7 +29,9 @@ def to_nested(model: Model, make: Callable[[Any], Any] = dict) -> Any:
     for index in reversed(range(len(built))):
         node = model.nodes[index]
         if node.conditions:
-            branches = [(key, built[child]) for test, child in zip(node.conditions, node.children) for key in keys(test)]
+            branches = [
+                (key, built[child]) for test, child in zip(node.conditions, node.children) for key in keys(test)
+            ]
             column = node.conditions[0].column
             if len(branches) > len(node.conditions):
                 branches.sort(key=lambda branch: column.codes.get(branch[0], math.inf))

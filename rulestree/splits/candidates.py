@@ -32,7 +32,19 @@ class Merge(NamedTuple):
 class Candidates:
     """Every array is (columns, nodes)."""
 
-    FIELDS = ("column", "gain", "split_info", "branches", "cuts", "grouping", "charge", "low", "high", "missing_side", "by_value")
+    FIELDS = (
+        "column",
+        "gain",
+        "split_info",
+        "branches",
+        "cuts",
+        "grouping",
+        "charge",
+        "low",
+        "high",
+        "missing_side",
+        "by_value",
+    )
 
     def __init__(self, columns: int, nodes: int) -> None:
         shape = (columns, nodes)

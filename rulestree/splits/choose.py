@@ -10,8 +10,8 @@ from ..core.arrays import TINY, TOLERANCE, Array
 from ..core.measures import x_log_x
 from ..data.table import FEW_VALUES
 from .candidates import Candidates
-from .prices import branch_bits, one_bit, split_price
 from .counts import Nodes
+from .prices import branch_bits, one_bit, split_price
 
 GATE_MARGIN = 0.001  # C4.5 lets in a gain that is this far below the average.
 MANY_VALUES = 0.3  # A category with this many values for each row of the table does not count towards the average.
@@ -65,7 +65,9 @@ def _choose_at_a_price(nodes: Nodes, found: Candidates) -> Choice:
     price, per_row = split_price(nodes, found), one_bit(nodes) / nodes.size
     for_price, for_branches = price * per_row, np.maximum(found.branches - 2, 0) * branch_bits(nodes) * per_row
     net_gain, enough = found.gain - for_price - for_branches, reaches_min_gain(nodes, found.gain)
-    score = net_gain / np.where(net_gain > 0, np.maximum(found.split_info, TINY), 1) if nodes.criterion.ratio else net_gain
+    score = (
+        net_gain / np.where(net_gain > 0, np.maximum(found.split_info, TINY), 1) if nodes.criterion.ratio else net_gain
+    )
     score = np.where(enough, score, -np.inf)
     return Choice(found, for_price - found.charge, for_branches, net_gain, enough, None, score, price)
 

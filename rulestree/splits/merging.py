@@ -54,7 +54,9 @@ def merged_groups(nodes: Nodes, counts: Counts, found: Candidates) -> None:
     group = np.take_along_axis(group, lot, axis=0)
     members = np.bincount((group * len(places) + places)[present], minlength=table[0].size).reshape(table.shape[1:])
     branches, rows = (members > 0).sum(axis=0), criterion.rows(table)
-    valid = (branches > 1) & ((rows >= options.smallest_pair * SLACK).sum(axis=0) >= (branches if options.smallest_leaf else 2))
+    valid = (branches > 1) & (
+        (rows >= options.smallest_pair * SLACK).sum(axis=0) >= (branches if options.smallest_leaf else 2)
+    )
     cost = np.where(valid, criterion.table_cost(table, whole[:, None]).sum(axis=0), np.inf)
     found.groups.append(Groups(counts.columns, counts.codes, ((group + 1) * present).reshape(values, *shape)))
     found.put(
@@ -72,7 +74,9 @@ def merged_groups(nodes: Nodes, counts: Counts, found: Candidates) -> None:
 def _lots(nodes: Nodes, table: Array, in_line: Array) -> Array:
     """A lot for each value: by its rank in mean, in rate or in order; among more classes, by its commonest class."""
     size = nodes.criterion.size(table)
-    key = np.where(in_line, np.arange(len(size))[:, None], (table[min(1, len(table) - 1)] / np.maximum(size, TINY)).round(9))
+    key = np.where(
+        in_line, np.arange(len(size))[:, None], (table[min(1, len(table) - 1)] / np.maximum(size, TINY)).round(9)
+    )
     lots = np.zeros(size.shape, dtype=np.intp)
     for place in ((size[1:] > 0).sum(axis=0) > MOST_VALUES).nonzero()[0].tolist():
         held, classes = size[1:, place].nonzero()[0] + 1, int(nodes.classes[place % len(nodes.size)])
@@ -118,8 +122,9 @@ class Merger:
         if self.least <= 1:
             return losses, np.zeros(len(at), dtype=bool)
         small = (self.alive[:, at] & (self.criterion.rows(self.table[..., at]) < self.least)).T
-        losses[small.any(axis=1)[:, None] & ~(small[:, a] | small[:, b])] = np.inf
-        return losses, np.asarray(small.any(axis=1))
+        forced = np.asarray(small.any(axis=1))
+        losses[forced[:, None] & ~(small[:, a] | small[:, b])] = np.inf
+        return losses, forced
 
     def merges(self, worth: Array) -> Iterator[tuple[Array, Array, Array, Array]]:
         """Each round, just before it is made: the places, their two groups, and what is lost."""

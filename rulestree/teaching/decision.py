@@ -25,7 +25,9 @@ def remarks(layout: Layout) -> Iterator[str]:
         "the thresholds that it had to choose from": choice.threshold_charge,
         "each branch beyond two": choice.value_charge,
     }
-    if kinds := [kind for kind, charge in charges.items() if charge.any()]:
+    if choice.price is not None:
+        yield "A column is charged the price of writing its split down, and for each branch beyond two."
+    elif kinds := [kind for kind, charge in charges.items() if charge.any()]:
         yield f"A column is charged for {listed(kinds)}."
     if choice.average is not None and np.isfinite(choice.average[0]):
         average = layout.notation.number(choice.average[0])
@@ -55,7 +57,9 @@ def _why_split(layout: Layout) -> Iterator[str]:
         equals = [str(winner.column.show(found.cuts[i])) for i in (close & found.allowed).nonzero()[0]]
         if len(equals) > 1:
             yield f"The thresholds {listed(equals)} tie, and the lowest is taken."
-    if winner.figures[layout.gain] <= 0:
+    if record.choice.price is not None and not record.pays:
+        yield "It does not pay its price, but the splits below it may, so the search goes on."
+    elif winner.figures[layout.gain] <= 0:
         yield "No column gains anything by itself, but two together may, so the search goes on."
 
 
@@ -66,6 +70,7 @@ def _why_leaf(layout: Layout, stop: str) -> Iterator[str]:
         "pure": f"every row has the same {'value' if origin.regression else 'class'}",
         "max_depth": f"max_depth={options.max_depth} is reached",
         "too_few": f"a split needs {counted(options.smallest_split, 'row')}",
+        "idle": "neither of the two splits above paid its price, so the search ends here",
         "min_cv": f"SD / mean = {layout.notation.number(variation)} is below min_cv={options.min_cv}",
         "no_split": "no column is left that tells these rows apart",
         "too_small": "every split would leave a branch too small",

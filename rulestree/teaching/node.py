@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.arrays import Array, compact
+from ..core.arrays import TOLERANCE, Array, compact
 from ..core.measures import score
 from ..core.options import Options
 from ..data.columns import MISSING, Column, Number
@@ -61,6 +61,7 @@ class NodeRecord:
     weights: Array | None
     path: tuple[Condition, ...] = ()
     wider: Array | None = None  # The probabilities of the node above, where they are smoothed.
+    idle: int = 0  # How many splits in a row, just above, did not pay their price.
 
     @classmethod
     def root(cls, table: Table, options: Options) -> NodeRecord:
@@ -84,7 +85,12 @@ class NodeRecord:
             weights=None if (weights == 1).all() else weights,
             path=(*self.path, condition),
             wider=np.array(self.outcome.shares) if self.outcome.shares else None,
+            idle=self.idle + 1 if self.options.preset.pruning == "description" and not self.pays else 0,
         )
+
+    @property
+    def pays(self) -> bool:
+        return any(self.choice.net_gain[row, 0] > TOLERANCE for row in self.tied[:1])
 
     def under(self, **options: Any) -> NodeRecord:
         """The same rows, with other options."""
@@ -118,7 +124,9 @@ class NodeRecord:
     @cached_property
     def batch(self) -> Batch:
         level = Level.single(self.table, self.rows, self.weights)
-        return Batch(self.table, self.options, level, self.summary, slice(0, 1), slice(0, len(self.rows)))
+        batch = Batch(self.table, self.options, level, self.summary, slice(0, 1), slice(0, len(self.rows)))
+        batch.explained = True
+        return batch
 
     @cached_property
     def choice(self) -> Choice:
@@ -128,7 +136,9 @@ class NodeRecord:
     def stop(self) -> str | None:
         """Why the node is a leaf, if it is one."""
         rows = real_rows(self.table, Positions(self.rows, np.zeros_like(self.rows), self.weights), 1)
-        for reason, applies in stops(self.table, self.options, self.summary, rows, len(self.path)):
+        for reason, applies in stops(
+            self.table, self.options, self.summary, rows, np.array([self.idle]), len(self.path)
+        ):
             if applies[0]:
                 return reason
         if self.choice.tied.any():

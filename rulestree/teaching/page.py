@@ -10,6 +10,7 @@ from ..core.measures import IMPURITIES
 from ..core.messages import amount, counted
 from ..data.conditions import name_of
 from ..formats.document import Block, Document, Grid, Heading, Math, Paragraph
+from . import bits
 from .decision import decision, remarks
 from .grid import MOST_BRANCHES, Layout
 from .node import Split
@@ -27,7 +28,7 @@ def page(layout: Layout, full: bool, named: bool = True) -> Document:
         return document + [
             Paragraph(f"{one.own.heading} = ", layout.notation.impurity(one, record.counts)) for one in others
         ]
-    if named or record.stop not in ("pure", "max_depth", "too_few", "min_cv"):
+    if named or record.stop not in ("pure", "max_depth", "too_few", "min_cv", "idle"):
         if layout.shown:
             document.append(layout.grid())
         if more := len(layout.record.charged) - len(layout.shown):
@@ -36,6 +37,8 @@ def page(layout: Layout, full: bool, named: bool = True) -> Document:
             for row, split in layout.shown.items():
                 document += [Heading(name_of(split.column), 4), *_arithmetic(layout, row, split)]
             document.append(Heading("The choice", 4))
+        elif record.tied:
+            document += bits.merges(layout, record.tied[0])
         document += map(Paragraph, remarks(layout))
     return [*document, Paragraph(decision(layout))]
 
@@ -59,6 +62,7 @@ def _arithmetic(layout: Layout, row: int, split: Split) -> Iterator[Block]:
     notation, impurity = layout.notation, layout.impurity.own.heading
     if split.threshold is not None and layout.record.options.splitter != "random" and row not in layout.record.given:
         yield from _thresholds(layout, row, split)
+    yield from bits.merges(layout, row)
     if split.left_out:
         known = split.table.sum(axis=1)
         start = f"Left out for a missing value: {counted(split.left_out, 'row')}."
@@ -77,10 +81,12 @@ def _arithmetic(layout: Layout, row: int, split: Split) -> Iterator[Block]:
 def _charges(layout: Layout, row: int, split: Split) -> Iterator[Paragraph]:
     record, number, figures = layout.record, layout.notation.number, split.figures
     choice, rows = record.choice, amount(record.batch.effective[0])
-    if charge := choice.threshold_charge[row, 0]:
+    if choice.price is not None:
+        yield from bits.charge(layout, row)
+    elif charge := choice.threshold_charge[row, 0]:
         formula = f"log2({layout.record.compared(row)}) / {rows} = {number(charge)}"
         yield Paragraph("Charge for choosing a threshold = ", Math(formula))
-    if charge := choice.value_charge[row, 0] * record.batch.unit[0]:
+    if choice.price is None and (charge := choice.value_charge[row, 0] * record.batch.unit[0]):
         branches = choice.candidates.branches[row, 0]
         price = number(charge * record.batch.effective[0] / (branches - 2))
         if layout.criterion.in_bits and price == number(math.log2(len(layout.classes))):

@@ -11,7 +11,7 @@ import pandas as pd
 from ..core.messages import NotFound, announce, not_found, suggest
 from ..core.options import settle
 from ..data.cells import Frame
-from ..data.conditions import joined
+from ..data.conditions import Among, Condition, both, joined
 from ..data.prepare import prepare
 from ..data.table import Table
 from .counts import table_of
@@ -99,7 +99,10 @@ class Problem:
             self.needs_rows("a node below the root")
             table, column = self.table_with(name)
             for key in keys if isinstance(keys, Iterable) and not isinstance(keys, str) else [keys]:
-                parent, record = record, record.child(condition_meant(table.columns[column], key), table)
+                parent, record = (
+                    record,
+                    record.child(_branch(record, condition_meant(table.columns[column], key)), table),
+                )
                 if not len(record.rows):
                     values = table.columns[column].values
                     hint = f"; {suggest(key, values)}" if values and key not in values else ""
@@ -107,3 +110,12 @@ class Problem:
                         f"No row{' with ' + parent.title if parent.path else ''} has {record.path[-1]}{hint}"
                     )
         return record
+
+
+def _branch(record: NodeRecord, meant: Condition) -> Condition:
+    """Where values share a branch, each has its own key in the nested dict, which means the whole branch."""
+    if record.options.preset.categories == "merged" and isinstance(meant, Among) and not meant.column.ordered:
+        for branch in (one for row in record.tied[:1] for one in record.splits[row].conditions):
+            if branch.column == meant.column and both(meant, branch) == meant:
+                return branch
+    return meant

@@ -18,11 +18,13 @@ from ..formats.document import Document, Figure, Grid, Heading, Paragraph
 from ..formats.forms import Fillable
 from ..model.outcomes import Origin
 from ..model.tree import Model
+from ..trees.description import lengths
 from ..trees.engine.draft import LEAF
 from ..trees.engine.finish import finish
 from ..trees.grow import grow
 from ..trees.learner import leaves_for, search
 from ..trees.pruning import MARGIN
+from . import bits
 from .blank import form, question_of
 from .cutting import titles_of
 from .gain_table import GainTable
@@ -92,6 +94,8 @@ class Working(Fillable):
 
         tree = grow(table, options, search)
         self._grown, self._drafted = finish(tree)
+        by_description = options.preset.pruning == "description" and options.prune and not self._root.own_gain
+        self._lengths = lengths(tree) if by_description else None
         self._decisions = leaves_for(table, options).prune(tree)
         final, survivors = finish(tree)
         if _shape(final) != _shape(model):
@@ -203,6 +207,9 @@ class Working(Fillable):
             if was_split or not blank or not index:
                 document.append(Heading(f"Node {number}: {record.title}", 3))
                 document += form(record, str(number)) if blank else page(Layout(record, decimals), full, named=False)
+            if self._lengths and not blank:
+                children = [self._drafted[child] for child in self._grown.nodes[index].children]
+                document += bits.node_sum(Layout(record, decimals), self._lengths, self._drafted[index], children)
             if was_split and not self._kept[index] and not blank:
                 fate = "put a split from below in this one's place" if self._leads_on[index] else "took this split away"
                 document.append(Paragraph(f"Pruning later {fate}."))
@@ -241,7 +248,8 @@ class Working(Fillable):
     def _pruning(self, decimals: int) -> Document:
         frame = self.pruning()
         document: Document = []
-        for basis, text in BASES.items():
+        described = bits.OF_AMOUNTS if self._origin.regression else bits.OF_CLASSES
+        for basis, text in (BASES | {"description": described}).items():
             made = frame[
                 (frame["basis"] == basis) & (frame["depth"] <= (np.inf if self._max_depth is None else self._max_depth))
             ]
@@ -266,7 +274,7 @@ class Working(Fillable):
                 "Node",
                 "Split",
                 "Rows",
-                "Squared error" if basis == "priced" else "Errors",
+                "Squared error" if self._origin.regression else "Errors",
                 *estimates.values(),
                 "Decision",
             ]

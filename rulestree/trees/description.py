@@ -36,7 +36,9 @@ def lengths(tree: Draft) -> Lengths:
 def class_bits(counts: Array, prior: Array) -> Array:
     """To send a group's classes one after another, each with the probability (prior + seen so far) / their total."""
     rows, total = counts.sum(axis=-1), prior.sum(axis=-1)
-    return np.asarray(log2_gamma(rows + total) - log2_gamma(total) - (log2_gamma(counts + prior) - log2_gamma(prior)).sum(axis=-1))
+    return np.asarray(
+        log2_gamma(rows + total) - log2_gamma(total) - (log2_gamma(counts + prior) - log2_gamma(prior)).sum(axis=-1)
+    )
 
 
 def _of_classes(tree: Draft, summaries: Array, price: Array) -> Lengths:

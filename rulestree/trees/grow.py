@@ -45,7 +45,9 @@ def grow(table: Table, options: Options, search: Callable[[Batch], Choice]) -> D
     return tree
 
 
-def stops(table: Table, options: Options, summaries: Array, rows: Array, idle: Array, depth: int) -> Iterator[tuple[str, Array]]:
+def stops(
+    table: Table, options: Options, summaries: Array, rows: Array, idle: Array, depth: int
+) -> Iterator[tuple[str, Array]]:
     """The reasons to make a node a leaf without looking at any column, and the nodes that each applies to."""
     yield "pure", table.loss.errors(summaries) <= 0
     yield "idle", idle > LOOKAHEAD
@@ -59,4 +61,6 @@ def stops(table: Table, options: Options, summaries: Array, rows: Array, idle: A
 
 
 def is_open(table: Table, options: Options, summaries: Array, rows: Array, idle: Array, depth: int) -> Array:
-    return np.asarray(~np.logical_or.reduce([applies for _, applies in stops(table, options, summaries, rows, idle, depth)]))
+    return np.asarray(
+        ~np.logical_or.reduce([applies for _, applies in stops(table, options, summaries, rows, idle, depth)])
+    )

@@ -59,7 +59,7 @@ def prune(tree: Draft) -> list[Decisions]:
 def _by_description(tree: Draft) -> list[Decisions]:
     as_leaf, as_subtree, *_ = lengths(tree)
     nodes = np.concatenate([np.zeros(0, np.intp), *(np.unique(parents) for _, parents in reversed(tree.steps))])
-    tree.split[nodes[as_leaf[nodes] <= as_subtree[nodes]]] = LEAF
+    tree.split[nodes[(as_leaf[nodes] <= as_subtree[nodes]) & _may_go(tree, nodes)]] = LEAF
     estimates = as_leaf[nodes], as_subtree[nodes], np.full(len(nodes), np.inf)
     return [Decisions("description", nodes, tree.summaries[nodes], *estimates, tree.split[nodes])]
 

@@ -4,6 +4,7 @@ from helpers import generated, pairs
 from rulestree import learn, load
 
 EVERY_KIND = [
+    {"algorithm": "mdl"},
     *({"algorithm": name} for name in ("id3", "c4.5", "c4.5+", "cart")),
     {"algorithm": "id3", "criterion": "chi_square"},
     {"algorithm": "cart", "missing": "fractional", "prune": True},
@@ -21,10 +22,15 @@ def test_the_working_names_the_stored_split(options, seed):
     df = generated(seed, regression=seed == 5 and "criterion" not in options, rows=70)
     tree = learn(df, "y", max_depth=3, **options)
     working = tree.working()
-    if not len(working.pruning()):
-        model = tree._model
-        stored = [model.nodes[index].conditions for index, _, _ in model.walk()]
-        assert [table.best for table in working] == [tests[0].column.name if tests else None for tests in stored]
+    # Pruning only takes splits away, or raises them: each stored split is one that the working chose, branches and all.
+    chosen = [(table.best, table.branches(table.best)["branch"].tolist()) for table in working if table.best]
+    stored = [tree._model.nodes[index].conditions for index, _, _ in tree._model.walk()]
+    stored = [(tests[0].column.name, [test.key() for test in tests]) for tests in stored if tests]
+    if "raise" in set(working.pruning()["decision"]):  # A raised split takes more rows, and may gain branches.
+        assert all(any(name == other and set(keys) >= set(own) for other, own in chosen) for name, keys in stored)
+    else:
+        in_order = iter(chosen)
+        assert all(split in in_order for split in stored) and len(chosen) == len(stored) + str(working).count("took this")
     for text in (working.to_text(full=True), working.to_latex(), working.to_html(blank=True)):
         assert "Node 1" in text and " nan" not in text and " inf" not in text.replace(" info", "")
     assert working.to_frame().groupby("node")["chosen"].sum().max() <= 1

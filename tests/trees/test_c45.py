@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+import slow_c45
+from helpers import generated
 from helpers import (
     CLASSIFICATION,
     pairs,
@@ -64,3 +66,14 @@ def test_tiny_values_are_not_merged():
     assert learn(pairs(np.arange(20) * 1e-9, "n" * 10 + "y" * 10), "y", algorithm="c4.5") == {
         "x": {"<=9.5e-09": "n", ">9.5e-09": "y"}
     }
+
+
+def test_it_equals_the_slow_c45_where_the_gate_and_raising_matter():
+    without_gate = without_raising = 0
+    for seed in range(1, 41):
+        df = generated(seed, gaps=False, rows=90)
+        expected = slow_c45.learn(df)
+        assert learn(df, "y", algorithm="c4.5") == expected, seed
+        without_gate += slow_c45.learn(df, gate=False) != expected
+        without_raising += slow_c45.learn(df, raising=False) != expected
+    assert without_gate > 1 and without_raising > 1

@@ -11,15 +11,19 @@ from ...core.arrays import Array
 from ...data.columns import MISSING
 from ...splits.candidates import Candidates, MissingRows
 from ...splits.counts import Counts
-from ...splits.merging import merged_groups
 from ...splits.groups import two_groups
+from ...splits.merging import merged_groups
 from ...splits.thresholds import counted_thresholds, record_best
 from ...splits.values import by_value
 from .batch import Batch
 from .level import BLOCK
 from .scan import Scan
 
-CATEGORIES: dict[str, Callable[[Batch, Counts, Candidates], None]] = {"each": by_value, "two": two_groups, "merged": merged_groups}
+CATEGORIES: dict[str, Callable[[Batch, Counts, Candidates], None]] = {
+    "each": by_value,
+    "two": two_groups,
+    "merged": merged_groups,
+}
 
 
 def best_splits(batch: Batch) -> Candidates:

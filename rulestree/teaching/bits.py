@@ -1,0 +1,92 @@
+"""The working of algorithm="mdl": which values were merged, what a split costs, and each node's sum of bits."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ..core.arrays import Array
+from ..core.messages import amount, chain, short
+from ..data.conditions import branch_label, name_of
+from ..formats.document import Block, Grid, Math, Paragraph
+from ..splits.prices import branch_bits, one_bit
+from ..trees.description import FIRST_SPLIT, PRIOR, Lengths
+from ..trees.engine.finish import value_condition
+from .grid import Layout
+
+MOST_MERGES = 15
+OF_CLASSES = (
+    "From the bottom up, a split stays if its price and its branches take fewer bits than a leaf does. A leaf "
+    "sends its rows' classes one after another. Each has the probability p = (its class's prior + those of it so "
+    f"far) / (all the priors + all the rows so far), and takes -log2 p bits. The priors add up to {PRIOR}. At the "
+    "root they follow the table's shares; below, they follow the parent's other rows plus as many rows as the "
+    f"parent has in its own prior's shares. The root's price is {FIRST_SPLIT:g} bits higher, to keep luck out."
+)
+OF_AMOUNTS = (
+    "From the bottom up, a split stays if it takes fewer bits than a leaf does. n rows take n/2 × log2(n × R + "
+    f"{PRIOR}) bits, where R is the share of their squared error that is left: 1, for a leaf. A subtree adds the "
+    "prices of all its splits, each with log2(rows) / 4 for every branch after the first. The root's price is "
+    f"{FIRST_SPLIT:g} bits higher, to keep luck out."
+)
+
+
+def merges(layout: Layout, row: int) -> Iterator[Block]:
+    record = layout.record
+    column = int(record.choice.candidates.column[row, 0])
+    made = [merge for merge in record.choice.candidates.merges if merge.column == column]
+    if not made:
+        return
+    worth, bit = layout.notation.number(branch_bits(record.batch)[0]), one_bit(record.batch)[0]
+
+    def label(codes: Array) -> str:
+        return branch_label(value_condition(record.table, column, codes.tolist())).removeprefix("in ")
+
+    name = name_of(record.table.columns[column])
+    yield Paragraph(
+        f"The values of {name} that are most alike merge, while that loses less than a branch costs: {worth} bits."
+    )
+    rows = [
+        [f"{label(one.first)} with {label(one.second)}", layout.figure(one.loss / bit)] for one in made[-MOST_MERGES:]
+    ]
+    heading = "Merge" if len(rows) == len(made) else f"The last {len(rows)} of {len(made)} merges"
+    yield Grid([heading, "Bits lost"], rows, prose=0, wraps=True)
+
+
+def charge(layout: Layout, row: int) -> Iterator[Paragraph]:
+    record, number = layout.record, layout.notation.number
+    found, batch, at = record.choice.candidates, record.batch, (row, 0)
+    assert record.choice.price is not None
+    price, branches = number(record.choice.price[at]), found.branches[at]
+    parts = {
+        "its column": f"log2({len(batch.columns)}) / 2",
+        "its threshold": f"log2({found.cuts[at]}) / 2" if found.cuts[at] > 1 else "",
+        "its grouping": number(found.grouping[at]) if found.grouping[at] else "",
+        "its weights": number(found.charge[at] * batch.size[0] / one_bit(batch)[0]) if found.charge[at] else "",
+        "its branches": f"{branches} / 2",
+    }
+    parts = {name: term for name, term in parts.items() if term}
+    yield Paragraph(f"Price in bits, for {', '.join(parts)} = ", Math(f"{chain(list(parts.values()))} = {price}"))
+    bits = f"({price} + ({branches} - 2) × {number(branch_bits(batch)[0])})" if branches > 2 else price
+    rate = one_bit(batch)[0] * batch.unit[0]
+    bits += "" if rate == 1 else f" × {short(rate)}"
+    total = number(record.charged[row].figures["charge"])
+    yield Paragraph("Charge = ", Math(f"{bits} / {amount(batch.size[0])} = {total}"))
+
+
+def node_sum(layout: Layout, lengths: Lengths, node: int, children: Sequence[int]) -> Iterator[Paragraph]:
+    """`node` and `children` are places in `lengths`."""
+    number, origin = layout.notation.number, layout.origin
+    as_leaf, as_subtree, price, basis = (part[node] for part in lengths)
+    rows = amount(layout.record.batch.effective[0])
+    if origin.regression and children:
+        yield Paragraph("Bits as a leaf = ", Math(f"{rows} / 2 × log2({rows} + {PRIOR}) = {number(as_leaf)}"))
+        errors = f"{rows} / 2 × log2({rows} × {short(basis, digits=5)} + {PRIOR})"
+        yield Paragraph("Bits with the split = ", Math(f"{number(price)} + {errors} = {number(as_subtree)}"))
+    elif not origin.regression:
+        priors = ", ".join(f"{short(basis[c])} {origin.class_name(c)}" for c in layout.classes[:8])
+        yield Paragraph(f"Bits as a leaf, from the priors {priors} = ", Math(number(as_leaf)))
+        if children:
+            terms = [price, *np.minimum(lengths.as_leaf[list(children)], lengths.as_subtree[list(children)])]
+            total = Math(f"{chain(list(map(number, terms)))} = {number(as_subtree)}")
+            yield Paragraph("Bits with the split, its price and each branch's least = ", total)
