@@ -83,7 +83,9 @@ def prune(node, rows, raising):
     if node is None:
         return None
     parts = node.parts(rows)
-    node = Split(node.column, node.children | {k: prune(node.children.get(k), part, raising) for k, part in parts.items()})
+    node = Split(
+        node.column, node.children | {k: prune(node.children.get(k), part, raising) for k, part in parts.items()}
+    )
     heaviest = node.children[max(reversed(parts), key=lambda key: len(parts[key]))]
     as_subtree, as_branch = total(node, rows, upper_limit), total(heaviest, rows, upper_limit) if raising else math.inf
     if upper_limit(rows) <= min(as_subtree, as_branch) + 0.1:

@@ -267,9 +267,13 @@ class NodeRecord:
                 lambda number: Among(self.table.columns[column], missing=True, negated=True),
             )
         codes, first = np.unique(self.codes(column), return_index=True)
-        members: dict[int, list[int]] = {}
+        groups: dict[int, list[int]] = {}
         for code, number in zip(codes.tolist(), branch[first].tolist()):
-            members.setdefault(number, []).append(code)
+            groups.setdefault(number, []).append(code)
+        # As in the tree, a branch's place is that of its first value, and missing values by themselves come last.
+        renumbered = np.zeros(branch.max() + 1, dtype=np.intp)
+        renumbered[list(groups)] = [next((code for code in group if code), MISSING if not number else codes[-1] + 1) for number, group in groups.items()]
+        branch, members = renumbered[branch], {renumbered[number]: group for number, group in groups.items()}
         split = self._scored(column, None, branch, lambda number: value_condition(self.table, column, members[number]))
         if split.column.holds == "levels":
             return split._replace(conditions=with_neighbours(split.conditions, self.path))

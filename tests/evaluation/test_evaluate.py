@@ -35,7 +35,7 @@ def test_folds_are_stratified_repeatable_and_settled_once():
     evaluate(df, "y", 5, learner)
     assert seen == [{"a": 36, "b": 8}] * 5
     assert str(evaluate(df, "y", 5)) == str(evaluate(df, "y", 5))
-    assert "C4.5+" in str(evaluate(df, "y", 5))
+    assert "MDL" in str(evaluate(df, "y", 5))
 
 
 def test_a_counted_row_is_spread_over_the_folds():

@@ -30,7 +30,9 @@ def test_the_working_names_the_stored_split(options, seed):
         assert all(any(name == other and set(keys) >= set(own) for other, own in chosen) for name, keys in stored)
     else:
         in_order = iter(chosen)
-        assert all(split in in_order for split in stored) and len(chosen) == len(stored) + str(working).count("took this")
+        assert all(split in in_order for split in stored) and len(chosen) == len(stored) + str(working).count(
+            "took this"
+        )
     for text in (working.to_text(full=True), working.to_latex(), working.to_html(blank=True)):
         assert "Node 1" in text and " nan" not in text and " inf" not in text.replace(" info", "")
     assert working.to_frame().groupby("node")["chosen"].sum().max() <= 1

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 import slow_c45
-from helpers import generated
 from helpers import (
     CLASSIFICATION,
+    generated,
     pairs,
     reference,
     shared_cases,

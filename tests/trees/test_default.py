@@ -48,5 +48,6 @@ def test_a_many_valued_column_is_used_only_if_it_tells(classes, rows_for_each):
 
 def test_the_default_says_when_it_finds_nothing():
     xor = pd.DataFrame({"a": list("0011") * 20, "b": list("0101") * 20, "y": list("nyyn") * 20})
+    assert learn(xor, "y").score(xor) == 1
     with pytest.warns(RulesTreeWarning, match='algorithm="id3"'):
-        assert learn(xor, "y").n_leaves == 1
+        assert learn(xor.drop(columns="b"), "y").n_leaves == 1

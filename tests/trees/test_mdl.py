@@ -45,7 +45,9 @@ def slow_groups(df):
         return len(ys) * slow.impurity("gain", ys)
 
     while len(groups) > 2:
-        loss, a, b = min((round(bits(a + b) - bits(a) - bits(b), 6), a, b) for a, b in itertools.combinations(groups, 2))
+        loss, a, b = min(
+            (round(bits(a + b) - bits(a) - bits(b), 6), a, b) for a, b in itertools.combinations(groups, 2)
+        )
         if loss > worth:
             break
         groups = sorted([sorted(a + b), *(group for group in groups if group not in (a, b))])
