@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .exercises.exercise import exercise as exercise
     from .exercises.exercise import moodle_xml as moodle_xml
     from .files.read import read_table as read_table
+    from .formats.monitor import Monitor as Monitor
     from .loading import load as load
     from .loading import load_dataset as load_dataset
     from .model.rules import Rule as Rule
@@ -44,6 +45,7 @@ else:  # Each name is imported when it is first used, so that `rulestree --help`
         "evaluating": ("evaluate", "Evaluation"),
         "reports": ("report",),
         "loading": ("load", "load_dataset"),
+        "formats.monitor": ("Monitor",),
         "files.read": ("read_table",),
         "core.messages": ("RulesTreeWarning",),
         "model.rules": ("Rule",),

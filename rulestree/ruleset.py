@@ -18,6 +18,7 @@ from .learning import learner
 from .model.rules import Rule, RuleList
 from .predicting import Predicting
 from .rules.induce import induce
+from .teaching.classroom import LEARNERS, RulesWorking, classroom_rules
 
 COUNTING = ("task", "categorical", "counts", "weights", "costs", "positive")  # The options that need no search.
 
@@ -48,6 +49,9 @@ def learn_rules(df: pd.DataFrame, target: Hashable, max_rules: int | None = None
     limit = None if max_rules is None else checked("max_rules", max_rules)
     table = prepare(df, target, options, grouped=True)
     announce(table.notices)
+    if options.get("algorithm") in LEARNERS:
+        return RuleSet(*classroom_rules(table, options, limit))
+    options.pop("algorithm", None)
     return RuleSet(induce(table, options, limit))
 
 
@@ -66,8 +70,8 @@ class RuleSet(Printable, Predicting):
 
     _model: RuleList
 
-    def __init__(self, model: RuleList) -> None:
-        self._model = model
+    def __init__(self, model: RuleList, working: RulesWorking | None = None) -> None:
+        self._model, self._working = model, working
 
     @staticmethod
     @takes({name: keyword for name, keyword in KEYWORDS.items() if name in COUNTING})
@@ -117,6 +121,14 @@ class RuleSet(Printable, Predicting):
     def recount(self, df: pd.DataFrame, *, counts: Any = None, weights: Any = None) -> RuleSet:
         """The same tests and answers, with the counts of another table."""
         return RuleSet(self._recounted(self._model, df, counts, weights))
+
+    def working(self) -> RulesWorking:
+        """Each count behind rules that 1R or PRISM has just learned."""
+        if self._working is None:
+            raise ValueError(
+                'Only rules just learned with algorithm="1r" or "prism" have a working; see tree.working()'
+            )
+        return self._working
 
     def to_frame(self, test: pd.DataFrame | None = None) -> pd.DataFrame:
         """A row for each rule, and for an ordered list's ELSE. `test` adds each rule's counts on held-out rows."""

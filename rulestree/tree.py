@@ -17,6 +17,7 @@ from .data.prepare import prepare
 from .data.table import Table
 from .formats import pictures, saved, svg, tikz
 from .formats.outline import outline
+from .learning import learner
 from .model.importance import importances
 from .model.nested import from_nested, to_nested, unshared
 from .model.tree import Model
@@ -30,6 +31,7 @@ NOTEBOOK_NODES = 60  # A notebook shows a bigger tree folded.
 
 
 @takes(TREE_OPTIONS)
+@learner
 def learn(df: pd.DataFrame, target: Hashable, **options: Any) -> Tree:
     """Learn a decision tree that predicts one column from the others.
 
@@ -129,7 +131,9 @@ class Tree(ReadOnlyDict, Predicting):
 
     def rules(self) -> RuleSet:
         """An IF-THEN rule for each leaf. For a shorter list, see `learn_rules`."""
-        return RuleSet(self._rules)
+        rules = RuleSet(self._rules)
+        rules._training = self._training
+        return rules
 
     def recount(self, df: pd.DataFrame, *, counts: Any = None, weights: Any = None) -> Tree:
         """The same tests and answers, with the counts of another table."""

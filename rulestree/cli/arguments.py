@@ -29,7 +29,7 @@ EXAMPLES = {
 TABLES = homework.TABLES
 MODELS = (*TABLES, "source", "sql", "python", "png", "pdf")
 FORMATS = {
-    "learn": (*MODELS, "json", "svg", "dot", "mermaid"),
+    "learn": (*MODELS, "json", "svg", "dot", "mermaid", "tikz"),
     "rules": MODELS,
     "recount": MODELS,
     "monitor": TABLES,

@@ -14,6 +14,7 @@ import pandas as pd
 
 from ..core.keywords import FOR_RULES, KEYWORDS, RULE_OPTIONS
 from ..core.messages import suggest
+from ..core.options import RULE_LEARNERS
 from ..evaluating import evaluate
 from ..files import parquet
 from ..files.read import MAX_BYTES, LargeSource, Source
@@ -33,6 +34,7 @@ EXTENSIONS = {
     ".py": "python",
     ".gv": "dot",
     ".mmd": "mermaid",
+    ".tikz": "tikz",
     ".txt": "text",
     ".rules": "source",
 }
@@ -127,7 +129,8 @@ class Job:
         return df, target, options
 
     def learner(self, options: dict[str, Any]) -> Any:
-        if not (self.given["command"] == "rules" or self.given.get("rules") or options.keys() & FOR_RULES):
+        for_rules = options.keys() & FOR_RULES or options.get("algorithm", "").lower() in RULE_LEARNERS
+        if not (self.given["command"] == "rules" or self.given.get("rules") or for_rules):
             return learn
         for name in options.keys() - RULE_OPTIONS:
             raise ValueError(f"{name}= is an option of trees, not of rule lists")
@@ -179,7 +182,7 @@ class Job:
     def learn(self) -> str | bytes:
         model, test = self.model()
         rules = model.rules() if isinstance(model, Tree) else model
-        if self.format in ("json", "svg", "dot", "mermaid") and not isinstance(model, Tree):
+        if self.format in ("json", "svg", "dot", "mermaid", "tikz") and not isinstance(model, Tree):
             raise ValueError(f"A rule list has no {self.format} form")
         if self.format == "json":
             output: str | bytes = (json.dumps(model, ensure_ascii=False) + "\n").encode()
@@ -187,7 +190,7 @@ class Job:
             output = self.shown(model, dialect=self.given["dialect"], output=self.given["sql_output"])
         elif self.format in ("png", "pdf"):
             output = model.plot(self.given["plot"], test=test).written(self.format)
-        elif self.format in ("source", "python", "svg", "dot", "mermaid"):
+        elif self.format in ("source", "python", "svg", "dot", "mermaid", "tikz"):
             output = self.shown(model)
         elif self.format == "text" and isinstance(model, Tree) and self.given["command"] == "learn":
             repeated = 1 if model._model.origin.of_interest is None else 2  # The tree's headline has said these.

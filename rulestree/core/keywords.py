@@ -42,7 +42,12 @@ FOR_TREES = {
     "confidence": Keyword("number", "prune as C4.5 does, at this confidence: 0.25 is usual, and less prunes more"),
     "base": Keyword("number", "the base of the logarithms in the working, if it is not 2"),
 }
-FOR_RULES = {"max_rules": Keyword("whole number", "the best list of at most this many rules, not counting the ELSE")}
+FOR_RULES = {
+    "max_rules": Keyword("whole number", "the best list of at most this many rules, not counting the ELSE"),
+}
+RULE_ALGORITHM = Keyword(
+    "choice", "auto searches for a short list; 1r and prism are the books'", choices=("auto", "1r", "prism")
+)
 TREE_OPTIONS = FOR_ANY_MODEL | FOR_TREES
-RULE_OPTIONS = FOR_ANY_MODEL | FOR_RULES
-KEYWORDS = TREE_OPTIONS | RULE_OPTIONS
+RULE_OPTIONS = FOR_ANY_MODEL | FOR_RULES | {"algorithm": RULE_ALGORITHM}
+KEYWORDS = TREE_OPTIONS | FOR_RULES

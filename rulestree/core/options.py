@@ -25,7 +25,7 @@ class Preset:
     categories: str = "each"  # A branch for each value, "two" groups of values, or "merged" ones.
     regression: str = "sd"  # The criterion for amounts.
     smoothing: float = 0.0  # How many rows of its parent's shares are added to a node's, for its probabilities.
-    least_branch: tuple[int, int] = (0, 0)  # The rows that two branches must each hold: for classes, and amounts.
+    least_branch: int = 0  # The rows that two branches must each hold.
     limits_branch_sizes: bool = False  # Beside a threshold, they must hold more.
     charges_thresholds: bool = False  # A column pays for the thresholds that it had to choose from.
     charges_values: bool = False  # A column pays for every branch beyond two.
@@ -38,7 +38,7 @@ C45 = Preset(  # Release 8: Quinlan, Improved use of continuous attributes in C4
     "fractional",
     prune=True,
     pruning="raising",
-    least_branch=(2, 2),
+    least_branch=2,
     limits_branch_sizes=True,
     charges_thresholds=True,
     needs_gain=True,
@@ -56,7 +56,7 @@ PRESETS = {
         categories="merged",
         regression="variance",
         smoothing=10.0,
-        least_branch=(2, 4),
+        least_branch=2,
     ),
     "cart": Preset("CART", "gini", "side", prune=False, categories="two"),
 }
@@ -114,9 +114,7 @@ class Options:
     @property
     def smallest_pair(self) -> float:
         """What at least two branches must hold: C4.5's m."""
-        if self.min_samples_leaf is not None:
-            return self.min_samples_leaf
-        return self.preset.least_branch[self.task == "regression"]
+        return self.preset.least_branch if self.min_samples_leaf is None else self.min_samples_leaf
 
     @property
     def smallest_split(self) -> float:

@@ -272,7 +272,10 @@ class NodeRecord:
             groups.setdefault(number, []).append(code)
         # As in the tree, a branch's place is that of its first value, and missing values by themselves come last.
         renumbered = np.zeros(branch.max() + 1, dtype=np.intp)
-        renumbered[list(groups)] = [next((code for code in group if code), MISSING if not number else codes[-1] + 1) for number, group in groups.items()]
+        renumbered[list(groups)] = [
+            next((code for code in group if code), MISSING if not number else codes[-1] + 1)
+            for number, group in groups.items()
+        ]
         branch, members = renumbered[branch], {renumbered[number]: group for number, group in groups.items()}
         split = self._scored(column, None, branch, lambda number: value_condition(self.table, column, members[number]))
         if split.column.holds == "levels":

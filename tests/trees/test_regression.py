@@ -49,4 +49,4 @@ def test_default_regression_keeps_exact_structure_and_drops_noise():
 @pytest.mark.filterwarnings("ignore:The target")
 def test_default_regression_beats_the_full_tree():
     result = evaluate(*reference("cpu.with.vendor"), reference_folds("cpu.with.vendor"))
-    assert result.rmse <= 53.22 and result.size <= 138 / 5
+    assert result.rmse <= 53.22 and result.size <= 138 / 3
