@@ -18,7 +18,9 @@ def run(language, code, namespace):
     if language == "python":
         exec(code, namespace)
     for line in code.splitlines() if language == "console" else ():
-        assert main(shlex.split(line.removeprefix("$ rulestree"), comments=True)) == 0
+        assert main(shlex.split(line.removeprefix("$ rulestree"), comments=True)) == (
+            1 if line.endswith("# exits with 1") else 0
+        )
 
 
 @pytest.mark.parametrize(
