@@ -11,12 +11,12 @@ if TYPE_CHECKING:
     from .core.messages import RulesTreeWarning as RulesTreeWarning
     from .evaluating import Evaluation as Evaluation
     from .evaluating import evaluate as evaluate
-    from .exercises.classes import Grades as Grades
-    from .exercises.classes import hand_out as hand_out
-    from .exercises.classes import mark as mark
     from .exercises.exercise import Exercise as Exercise
     from .exercises.exercise import exercise as exercise
     from .exercises.exercise import moodle_xml as moodle_xml
+    from .exercises.grades import Grades as Grades
+    from .exercises.grades import mark as mark
+    from .exercises.handing_out import hand_out as hand_out
     from .files.read import read_table as read_table
     from .formats.monitor import Monitor as Monitor
     from .loading import load as load
@@ -39,7 +39,8 @@ else:  # Each name is imported when it is first used, so that `rulestree --help`
         "teaching.gain_table": ("gain_table", "GainTable"),
         "checking.check": ("check",),
         "exercises.exercise": ("exercise", "Exercise", "moodle_xml"),
-        "exercises.classes": ("hand_out", "mark", "Grades"),
+        "exercises.handing_out": ("hand_out",),
+        "exercises.grades": ("mark", "Grades"),
         "checking.findings": ("Check",),
         "teaching.rule_scores": ("rule_scores", "RuleScores"),
         "evaluating": ("evaluate", "Evaluation"),

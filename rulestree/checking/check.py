@@ -124,30 +124,16 @@ def check(
     ]
     problem = Problem(df, target, _with_defaults(asked, measures, tables), classes)
     record = problem.at(where)
-    thresholds, subsets = (
-        {problem.name(name): value for name, value in (one or {}).items()} for one in (threshold, subset)
-    )
-    if problem.counts_only and len(problem.names) == 1:
-        figures = for_one_column(figures, problem.names[0])
-    claims = [
-        one._replace(column=None if one.column is None else problem.name(one.column)) for one in from_keywords(figures)
-    ]
-    whole_tree = tree is not None or rules is not None or bool(worked)
-    work = Work(
-        claims,
-        [],
-        {} if whole_tree and not claims else thresholds,
-        subsets,
-        [],
-        None if best is None else problem.name(best),
-    )
+    work = _work(problem, figures, threshold or {}, subset or {}, best)
+    whole_tree, given = tree is not None or rules is not None or bool(worked), tuple(work.thresholds.items())
+    if whole_tree and not work.claims:  # Then the thresholds are the question's, and not answers.
+        work.thresholds = {}
     works: dict[str | None, Work] = {None: work}
     unread = add_tables(problem, tables, works)
     findings = judge_nodes(problem, record, works, Marking(tolerance, logs=logs))
     if whole_tree:
         problem.needs_rows("a whole tree")
-        start = record.under(threshold=tuple(thresholds.items())) if thresholds else record
-        findings += _of_a_whole_tree(start, tree, rules, worked, tolerance)
+        findings += _of_a_whole_tree(record.under(threshold=given) if given else record, tree, rules, worked, tolerance)
     if not findings:
         usual, has = (
             listed(["Column", "Branch", "Entropy", "Remainder", "Gain"]),
@@ -158,6 +144,24 @@ def check(
     notes = [f"Not checked, because the heading is not known: {listed(unread)}."] if unread else []
     blank = sum(len(one.blanks) for one in works.values())
     return Check(f"{name_of(record.origin.target)}{under}: {record.origin.method()}", findings, blank, notes)
+
+
+def _work(
+    problem: Problem, figures: dict[str, Any], thresholds: Mapping[Any, Any], subsets: Mapping[Any, Any], best: Hashable
+) -> Work:
+    """What the keywords say, with each column named as the table names it."""
+
+    def named(column: Hashable) -> Hashable:
+        return None if column is None else problem.name(column)
+
+    if problem.counts_only and len(problem.names) == 1:
+        figures = for_one_column(figures, problem.names[0])
+    return Work(
+        [claim._replace(column=named(claim.column)) for claim in from_keywords(figures)],
+        thresholds={named(column): cut for column, cut in thresholds.items()},
+        subsets={named(column): values for column, values in subsets.items()},
+        best=named(best),
+    )
 
 
 def _with_defaults(asked: dict[str, Any], measures: list[str], tables: list[pd.DataFrame]) -> dict[str, Any]:

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from ..core.messages import counted
-from ..exercises.classes import hand_out, mark
 from ..exercises.exercise import MOST_VARIANTS, exercise, moodle_xml
+from ..exercises.grades import mark
+from ..exercises.handing_out import hand_out
 from ..files.delimited import decoded
 from ..formats.filled import file_bytes, lines_in
 from .commands import Job

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numbers
 import os
-import re
 from collections.abc import Hashable, Iterable
 from pathlib import Path
 from typing import Any
@@ -21,6 +20,7 @@ from ..formats import forms, latex, markup, writing
 from ..formats.document import Document, to_text
 from ..formats.filled import lines_in, parts_in
 from . import drawing
+from .folders import file_name
 from .marking import marked, works_in_frames, works_in_parts
 from .moodle import to_moodle
 from .page import graded_page, plain_page, practice_page
@@ -144,12 +144,6 @@ def _plain_rows(
     columns.append([str(table.target.values[y]) for y in table.y.tolist()])
     names = [str(column.name) for column in (*table.features, table.target)]
     return names, list(map(list, zip(*columns))), None if table.weights is None else table.weights.tolist()
-
-
-def file_name(text: str) -> str:
-    """Letters, digits and dashes only, so that it names a file in the folder meant, on any system."""
-    name = re.sub(r"[^\w-]+", "_", text).strip("_-")[:40]
-    return f"sheet_{name}".rstrip("_") if re.fullmatch(r"(?i)|con|prn|aux|nul|com\d|lpt\d", name) else name
 
 
 class Exercise:

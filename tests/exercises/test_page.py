@@ -101,7 +101,7 @@ def a_students_answers(key, dice):
     return answers
 
 
-@pytest.mark.parametrize(("seed", "criterion"), enumerate(["gain", "gain", "gain_ratio", "gini", "error"]))
+@pytest.mark.parametrize(("seed", "criterion"), list(enumerate(["gain", "gain", "gain_ratio", "gini", "error"])))
 def test_its_verdicts_are_checks(opened, seed, criterion):
     own = exercise(seed, criterion=criterion, numeric=seed % 2 == 0)
     page, dice, key, seen = opened(own), random.Random(seed), own.key, set()

@@ -1,30 +1,29 @@
-"""A whole class: `hand_out` writes everyone's sheet, and `mark` turns what comes back into Grades."""
+"""`mark`, which turns a folder of sheets into Grades."""
 
 from __future__ import annotations
 
-import errno
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
 from ..checking.findings import Check
-from ..core.messages import already_warned, counted, listed, percent
+from ..core.messages import counted, percent
 from ..formats import spreadsheets, writing
 from ..formats.document import Document, Figure, Grid, Heading, Paragraph
 from ..formats.filled import lines_in, parts_in
 from ..formats.printable import Printable
-from .exercise import SUFFIXES, Exercise, exercise, file_name
+from .folders import empty_folder, file_names, write_all
+from .handing_out import ISSUED, MOST_STUDENTS
 from .marking import marked, works_in_parts
 from .page import plain_page
 from .record import Record, record_in
 from .sheet import Sheet
 
-ISSUED, MOST_STUDENTS = "issued.json", 5_000
 SLIPS = {
     "natural_log": "The natural logarithm in place of log2",
     "log10": "log10 in place of log2",
@@ -44,89 +43,6 @@ SLIPS = {
     "other_threshold": "Not the best threshold",
     "miscount": "Rows miscounted",
 }
-
-
-def hand_out(
-    students: Iterable[Any] | Mapping[Any, str],
-    folder: writing.FilePath,
-    format: str = "html",
-    seed: int | str | None = None,
-    graded: bool = True,
-    **options: Any,
-) -> None:
-    """Write each student's sheet into `folder`/sheets, its key into `folder`/keys, and a register for `mark`.
-
-    Parameters
-    ----------
-    students : list of IDs, or {ID: name}
-        Up to 5,000. Each ID is that student's seed.
-    folder : path
-        A new or empty folder.
-    format : str
-        html, xlsx, docx, tex, md or txt.
-    seed : whole number or text, optional
-        Joined to each ID, so that another assignment gives the same students other tables.
-    graded : bool
-        If false, HTML sheets check themselves, for practice, and cannot be handed in.
-    **options
-        As for `exercise`.
-
-    Examples
-    --------
-    >>> import os, tempfile
-    >>> from rulestree import hand_out
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     hand_out(["s101", "s102"], folder, "md")
-    ...     sorted(os.listdir(f"{folder}/sheets"))
-    ['s101.md', 's102.md']
-    """
-    if isinstance(students, str):
-        raise TypeError("students must be a list of IDs, or a dict of names by ID")
-    pairs = students.items() if isinstance(students, Mapping) else ((student, "") for student in students)
-    people = [(str(student).strip(), str(name)) for student, name in islice(pairs, MOST_STUDENTS + 1)]
-    if not 0 < len(people) <= MOST_STUDENTS:
-        raise ValueError(f"A class has from 1 to {MOST_STUDENTS:,} students")
-    if twice := [
-        repr(student) for student, times in Counter(one for one, _ in people).items() if times > 1 or not student
-    ]:
-        raise ValueError(
-            f"Each student needs an ID of their own, and the list has {listed(twice)} empty or more than once"
-        )
-    if f".{format}" not in SUFFIXES:
-        raise ValueError(f"format must be {listed([suffix[1:] for suffix in SUFFIXES], word='or')}, not {format!r}")
-    home, files, codes = _empty_folder(folder), dict[str, str | bytes](), []
-    exercise(people[0][0], **options)  # Any warning about the table is given once.
-    for (student, name), stem in zip(people, _file_names(one for one, _ in people)):
-        with already_warned():
-            record = exercise(student if seed is None else f"{seed}/{student}", **options)._record
-        own = Exercise(record._replace(student=student, name=name))
-        files[f"sheets/{stem}.{format}"] = own._content(f".{format}", False, graded)
-        files[f"keys/{stem}.{format}"] = own._content(f".{format}", True, graded)
-        codes.append(own._record.code())
-    _write_all(home, files | {ISSUED: json.dumps(codes, indent=0) + "\n"})
-
-
-def _empty_folder(folder: writing.FilePath) -> Path:
-    home = Path(folder).expanduser()
-    if home.exists() and (not home.is_dir() or any(home.iterdir())):
-        raise FileExistsError(
-            errno.EEXIST, "already holds something, which would be overwritten; name a new folder", str(folder)
-        )
-    return home
-
-
-def _write_all(home: Path, files: Mapping[str, str | bytes]) -> None:
-    for name, content in files.items():
-        (home / name).parent.mkdir(parents=True, exist_ok=True)
-        writing.write(home / name, content)
-
-
-def _file_names(texts: Iterable[str]) -> Iterator[str]:
-    """All different, even where letter case is ignored. `file_name` leaves no dots, so a number after one is free."""
-    seen = Counter[str]()
-    for name in map(file_name, texts):
-        seen[name.casefold()] += 1
-        yield name if seen[name.casefold()] == 1 else f"{name}.{seen[name.casefold()]}"
 
 
 class Submission(NamedTuple):
@@ -256,16 +172,16 @@ class Grades(Printable):
         """Into a new or empty folder: grades.csv (or .xlsx), summary.html, and a page for each student in feedback."""
         if format not in ("csv", "xlsx"):
             raise ValueError(f"format must be csv or xlsx, not {format!r}")
-        home, frame = _empty_folder(folder), self.to_frame()
+        home, frame = empty_folder(folder), self.to_frame()
         grades = spreadsheets.to_xlsx(frame, {}) if format == "xlsx" else spreadsheets.to_csv(frame, for_a_file=True)
         files: dict[str, str | bytes] = {
             f"grades.{format}": grades,
             "summary.html": plain_page("Grades", self._document()),
         }
         done = [(one.record.student, one.check) for one in self._submissions if one.record and one.check]
-        for (_, check), stem in zip(done, _file_names(student for student, _ in done)):
+        for (_, check), stem in zip(done, file_names(student for student, _ in done)):
             files[f"feedback/{stem}.html"] = plain_page("Feedback", _feedback(check))
-        _write_all(home, files)
+        write_all(home, files)
 
     def _summary(self) -> str:
         scores = self.to_frame()["score"]
