@@ -8,9 +8,9 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from helpers import AWKWARD, needs
+from helpers import AWKWARD, needs, pairs
 
-from rulestree import RuleSet, RulesTreeWarning, learn, learn_rules, load_dataset, report, reports
+from rulestree import RuleSet, RulesTreeWarning, evaluate, learn, learn_rules, load, load_dataset, report, reports
 
 POLICY = """
 IF int_rate > 20 THEN Class = bad  # A very high rate
@@ -82,6 +82,20 @@ def test_it_opens_in_plain_words_with_held_out_figures(loans, policy, written):
     ):
         assert part in opening
     assert "int_rate" not in text and "Class" not in text and test.equals(before)
+
+
+def test_without_a_test_table_the_headline_is_cross_validated(tmp_path, written):
+    random = np.random.default_rng(0)
+    noise = pairs(random.random(200), random.choice(list("abc"), 200))
+    tree = learn(noise, "y", algorithm="id3")
+    honest = evaluate(noise, "y", 5, algorithm="id3").accuracy
+    assert tree.score(noise) == 1 and honest < 0.5
+    for model in (tree, tree.rules()):
+        summary = written(model).text.partition("Read in any order")[0]
+        assert f"{honest:.1%} of the answers are right" in summary and "100.0%" not in summary
+    tree.save(tmp_path / "tree.json")
+    text, usual = written(load(tmp_path / "tree.json")).text, noise["y"].value_counts(normalize=True).max()
+    assert "expect less on new ones" in text and f"gets {usual:.1%}" in text
 
 
 @pytest.mark.parametrize("suffix", [".html", ".md", ".docx", ".xlsx"])
