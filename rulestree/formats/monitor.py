@@ -75,7 +75,8 @@ class Monitor(Printable):
         risen, alerts = drift.share_moved(usual, then.total, found, now.total) & (found > usual), []
         for column, share, has_risen in zip(columns, found, risen):
             values = drift.unmet_values(self._model, table, column) if share else {}
-            respelt = {} if then.odd(column)[1] or column.rare else drift.respelt(values, column)
+            was_tidy = not (then.odd(column)[1] or column.rare or column.withheld)  # Then one stray spelling is news.
+            respelt = drift.respelt(values, column) if was_tidy else {}
             if not has_risen and len(values) <= column.withheld:  # These may be values that the model left unnamed.
                 values = respelt
             if values:
