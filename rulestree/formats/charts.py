@@ -134,7 +134,7 @@ def rates(figures: RuleFigures) -> Chart:
 
 def _label(figures: RuleFigures, place: int) -> str:
     rule = figures.listed[place]
-    test = f"{place + 1}. {rule.test}" if place < len(figures.model.rules) else "ELSE"
+    test = f"Rule {place + 1}: {rule.test}" if place < len(figures.model.rules) else "ELSE"
     lines = textwrap.wrap(visible(test), 58, max_lines=4, placeholder=" …")
     answer = textwrap.shorten(figures.origin.answer(rule.outcome), 36, placeholder="…")
     rows = "1 row" if rule.outcome.covered == 1 else f"{thousands(rule.outcome.covered)} rows"

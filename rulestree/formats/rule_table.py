@@ -245,7 +245,7 @@ def _count(rows: float) -> Figure:
 
 
 def _range(low: float, high: float) -> Span:
-    decimals = 1 if high < 0.01 or high - low < 0.0075 else 0
+    decimals = 1 if high < 0.01 or high - low < 0.01 else 0
     return Span("-" if np.isnan(low) else f"{fixed(100 * low, decimals)}-{fixed(100 * high, decimals)}%", low, high)
 
 
