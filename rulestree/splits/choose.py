@@ -9,12 +9,13 @@ import numpy as np
 from ..core.arrays import TINY, TOLERANCE, Array
 from ..core.measures import x_log_x
 from ..data.table import FEW_VALUES
-from .candidates import Candidates
+from .candidates import SLACK, Candidates
 from .counts import Nodes
 from .prices import branch_bits, one_bit, split_price
 
 GATE_MARGIN = 0.001  # C4.5 lets in a gain that is this far below the average.
 MANY_VALUES = 0.3  # A category with this many values for each row of the table does not count towards the average.
+MANY_ROWS = 100  # From here on luck often pays a split's price, so only a split with a branch to spare is promising.
 
 
 class Choice(NamedTuple):
@@ -28,6 +29,12 @@ class Choice(NamedTuple):
     average: Array | None  # (nodes): the gate's average gain.
     score: Array  # Minus infinity for a column that is out of the running.
     price: Array | None = None  # In bits, where splits have one.
+    margin: Array | float = 0.0  # (nodes): the net gain that a promising split must pass.
+
+    @property
+    def promising(self) -> Array:
+        """The splits that gain enough to keep the search going below them."""
+        return np.asarray(self.net_gain > self.margin + TOLERANCE)
 
     @property
     def tied(self) -> Array:
@@ -69,7 +76,8 @@ def _choose_at_a_price(nodes: Nodes, found: Candidates) -> Choice:
         net_gain / np.where(net_gain > 0, np.maximum(found.split_info, TINY), 1) if nodes.criterion.ratio else net_gain
     )
     score = np.where(enough, score, -np.inf)
-    return Choice(found, for_price - found.charge, for_branches, net_gain, enough, None, score, price)
+    margin = np.where(nodes.effective >= MANY_ROWS * SLACK, branch_bits(nodes) * per_row, 0)
+    return Choice(found, for_price - found.charge, for_branches, net_gain, enough, None, score, price, margin)
 
 
 def reaches_min_gain(nodes: Nodes, gain: Array) -> Array:

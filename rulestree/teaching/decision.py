@@ -9,7 +9,8 @@ import numpy as np
 from ..core.arrays import TOLERANCE
 from ..core.messages import counted, listed
 from ..data.conditions import name_of, quoted
-from ..splits.choose import GATE_MARGIN
+from ..splits.choose import GATE_MARGIN, MANY_ROWS
+from ..splits.prices import branch_bits
 from ..trees.learner import SPLITTERS
 from .grid import Layout
 from .notation import HEADINGS
@@ -59,6 +60,12 @@ def _why_split(layout: Layout) -> Iterator[str]:
             yield f"The thresholds {listed(equals)} tie, and the lowest is taken."
     if record.choice.price is not None and not record.pays:
         yield "It does not pay its price, but the splits below it may, so the search goes on."
+    elif record.choice.price is not None and not record.promising:
+        spare = layout.notation.number(branch_bits(record.batch)[0])
+        yield (
+            f"It pays its price with less than a branch's {spare} bits to spare. Among {MANY_ROWS} rows or more, luck "
+            "often does as well, so it does not count as clearly paid."
+        )
     elif winner.figures[layout.gain] <= 0:
         yield "No column gains anything by itself, but two together may, so the search goes on."
 
@@ -70,7 +77,7 @@ def _why_leaf(layout: Layout, stop: str) -> Iterator[str]:
         "pure": f"every row has the same {'value' if origin.regression else 'class'}",
         "max_depth": f"max_depth={options.max_depth} is reached",
         "too_few": f"a split needs {counted(options.smallest_split, 'row')}",
-        "idle": "neither of the two splits above paid its price, so the search ends here",
+        "idle": "neither of the two splits above clearly paid its price, so the search ends here",
         "min_cv": f"SD / mean = {layout.notation.number(variation)} is below min_cv={options.min_cv}",
         "no_split": "no column is left that tells these rows apart",
         "too_small": "every split would leave a branch too small",

@@ -61,7 +61,7 @@ class NodeRecord:
     weights: Array | None
     path: tuple[Condition, ...] = ()
     wider: Array | None = None  # The probabilities of the node above, where they are smoothed.
-    idle: int = 0  # How many splits in a row, just above, did not pay their price.
+    idle: int = 0  # How many splits in a row, just above, were not promising.
 
     @classmethod
     def root(cls, table: Table, options: Options) -> NodeRecord:
@@ -85,12 +85,16 @@ class NodeRecord:
             weights=None if (weights == 1).all() else weights,
             path=(*self.path, condition),
             wider=np.array(self.outcome.shares) if self.outcome.shares else None,
-            idle=self.idle + 1 if self.options.preset.pruning == "description" and not self.pays else 0,
+            idle=self.idle + 1 if self.options.preset.pruning == "description" and not self.promising else 0,
         )
 
     @property
     def pays(self) -> bool:
         return any(self.choice.net_gain[row, 0] > TOLERANCE for row in self.tied[:1])
+
+    @property
+    def promising(self) -> bool:
+        return any(self.choice.promising[row, 0] for row in self.tied[:1])
 
     def under(self, **options: Any) -> NodeRecord:
         """The same rows, with other options."""

@@ -16,7 +16,7 @@ from .engine.batch import Batch, batches
 from .engine.draft import Draft
 from .engine.level import Level
 
-LOOKAHEAD = 1  # Where splits have a price, this many in a row may fail to pay before one that does.
+LOOKAHEAD = 1  # Where splits have a price, the search goes on below this many unpromising ones in a row.
 
 
 def grow(table: Table, options: Options, search: Callable[[Batch], Choice]) -> Draft:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import TOLERANCE, Array, compact, placed, ranges, starts_of
+from ...core.arrays import Array, compact, placed, ranges, starts_of
 from ...core.options import Options
 from ...data.columns import MISSING, Number
 from ...data.table import FEW_VALUES, Table
@@ -42,7 +42,7 @@ class Draft:
         self.summaries = summarise(table, Positions.everything(table), 1)
         self.estimate = np.zeros(1)  # Each subtree's estimated errors, while it is being pruned.
         self.price = np.zeros(1)  # Of each split, in bits.
-        self.idle = np.zeros(1, dtype=np.intp)  # How many splits in a row, down to this node's, did not pay.
+        self.idle = np.zeros(1, dtype=np.intp)  # How many splits in a row, down to this node's, were not promising.
         self.split, self.by_value = np.full(1, LEAF), np.zeros(1, dtype=bool)
         self.column, self.cut, self.missing_side, self.low, self.high = np.zeros((5, 1), dtype=np.intp)
         self.first_slot, self.tied_with, self.ties = np.zeros((3, 1), dtype=np.intp)
@@ -67,7 +67,7 @@ class Draft:
         self.tied_with[split], self.ties[split] = found.column[tied.argmax(axis=0), place], tied.sum(axis=0)
         if choice.price is not None:
             self.price[split] = choice.price[best]
-            self.idle[split] = np.where(choice.net_gain[best] > TOLERANCE, 0, self.idle[split] + 1)
+            self.idle[split] = np.where(choice.promising[best], 0, self.idle[split] + 1)
 
         values = np.where(found.by_value[best], self.table.sizes.take(found.column[best], mode="clip"), HIGH)
         widths = (values + 1) * (values <= FEW_VALUES)
