@@ -14,6 +14,9 @@ from .data.prepare import prepare
 from .formats import policy, saved
 from .formats.printable import Printable
 from .formats.rule_table import RuleFigures
+from .data.table import Table
+from .formats.source import read_rules
+from .model.counting import origin_of
 from .learning import learner
 from .model.rules import Rule, RuleList
 from .predicting import Predicting
@@ -52,7 +55,14 @@ def learn_rules(df: pd.DataFrame, target: Hashable, max_rules: int | None = None
     if options.get("algorithm") in LEARNERS:
         return RuleSet(*classroom_rules(table, options, limit))
     options.pop("algorithm", None)
-    return RuleSet(induce(table, options, limit))
+    return RuleSet(induce(table, options, limit, _house_rules(table, options.get("start_with"))))
+
+
+def _house_rules(table: Table, text: str | None) -> list[Rule]:
+    """A closing ELSE is passed over, since the rows that reach it are the ones to learn from."""
+    stated = [] if text is None else read_rules(text, table.features, table.target)
+    origin = origin_of(table, "")
+    return [Rule(conditions, answer, origin, reason=reason) for conditions, answer, reason in stated if conditions]
 
 
 class RuleSet(Printable, Predicting):

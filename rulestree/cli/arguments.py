@@ -48,6 +48,7 @@ def number(text: str) -> float:
 
 FLAGS: dict[str, dict[str, Any]] = {  # How each kind of option is typed.
     "choice": {},
+    "text": {},
     "whole number": {"type": int, "metavar": "N"},
     "number": {"type": number, "metavar": "X"},
     "switch": {"action": argparse.BooleanOptionalAction},

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 class Keyword(NamedTuple):
-    kind: str  # "choice", "whole number", "number", "switch", "column", "columns", or "pairs": a dict.
+    kind: str  # "choice", "whole number", "number", "switch", "text", "column", "columns", or "pairs": a dict.
     help: str
     default: str | None = None
     least: float = 0
@@ -43,6 +43,9 @@ FOR_TREES = {
     "base": Keyword("number", "the base of the logarithms in the working, if it is not 2"),
 }
 FOR_RULES = {
+    "positive": Keyword("text", "the class of interest: its rate falls from each rule to the next"),
+    "monotone": Keyword("pairs", "for each column named, + if it may only raise that rate, and - if it may only lower it"),
+    "start_with": Keyword("text", "rules that stay on top, as they are written; the rest are learned beneath them"),
     "max_rules": Keyword("whole number", "the best list of at most this many rules, not counting the ELSE"),
 }
 RULE_ALGORITHM = Keyword(

@@ -36,6 +36,9 @@ class Column:
     rare: frozenset[Value] = field(default=frozenset(), compare=False)  # Values that so few rows hold that they...
     withheld: int = field(default=0, compare=False)  # ...stay out of saved files; and how many did.
 
+    def __hash__(self) -> int:
+        return hash(self.name)
+
     def __repr__(self) -> str:
         return f"Column({self.name!r}, {self.kind!r})"
 

@@ -1,1 +1,1 @@
-"""Learning a short rule list: trees propose rules (`pool`), and a local search picks and orders them (`lists`)."""
+"""Learning a short rule list: `pool` and `refining` propose rules, `listing` prices a list, and `search` improves it."""

@@ -2,95 +2,135 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ..core.arrays import Array
-from ..core.options import HOMEWORK_ROWS, Options, settle
+from ..core.options import Options, settle
+from ..core.progress import progress
 from ..data.cells import Rows
-from ..data.columns import roundest
 from ..data.conditions import Among, Condition, Within, merged
 from ..data.table import Table
 from ..model.counting import Positions, origin_of, outcomes, summarise
+from ..model.outcomes import Origin
 from ..model.recount import completed
 from ..model.rules import Rule, RuleList
-from .lists import Listing, Search, cost
-from .pool import Pool
+from ..trees.description import FIRST_SPLIT
+from .language import Language, directions
+from .listing import Listing, Lists, cost
+from .pool import TREES, pool
 from .sample import Body, Sample
+from .search import Search
+from .thresholds import with_round_thresholds
 
 MOST_RULES = 1000  # Unless max_rules asks for more.
+FEW_ROWS = 2000  # A table with no more gets the longer search...
+CLEAR = 0.5  # ...and so does one that a first list describes in this share of its bits.
+STEPS = TREES + 6
 
 
-def induce(table: Table, asked: Mapping[str, Any], max_rules: int | None) -> RuleList:
-    proposing = {"algorithm": "cart", "criterion": "sd" if table.target.ordered else "gain"}
-    options = settle({**proposing, **asked}, table.task, table.total)
-    bodies: list[Body] = []
-    if table.features and max_rules != 0:
-        sample = Sample(table)
-        least_rows = options.smallest_leaf or (2 if table.total > HOMEWORK_ROWS else 0)  # One row is an anecdote.
-        search = Search(sample, Pool(sample, options), least_rows)
-        best = _best_list(search, max_rules)
-        bodies = [search.bodies[rule] for rule in best.rules]
-    return completed(_written(table, options, bodies), table)
+def induce(table: Table, asked: Mapping[str, Any], max_rules: int | None, given: Sequence[Rule] = ()) -> RuleList:
+    """The `given` rules stay on top, as they are, and the search is on the rows that they leave."""
+    options = settle({**asked, "algorithm": "mdl", "max_depth": None}, table.task, table.total)
+    monotone = directions(table, asked.get("monotone", {}))
+    if monotone and table.positive is None:
+        if len(table.target.values) != 2:
+            raise ValueError("monotone= is about the rate of one class: name it in positive=")
+        table.positive = origin_of(table, "").of_interest
+    origin = replace(origin_of(table, f"Ordered rule list, {options.scorer.title}, {options.task}"), smoothing=options.preset.smoothing)
+    room = MOST_RULES if max_rules is None else max_rules - len(given)
+    if room < 0:
+        raise ValueError(f"start_with= has {len(given)} rules, which is more than max_rules={max_rules}")
+    rows = (_located(table, origin, given) == len(given)).nonzero()[0]
+    bodies: Sequence[Body] = []
+    if table.features and room and len(rows) and asked.get("max_depth") != 0 and np.ptp(table.y[rows]):
+        sample = Sample(table, rows)
+        origin = replace(origin, smoothing=0.0) if sample.homework else origin
+        least_rows = options.smallest_leaf or (0 if sample.homework and not sample.regression else 2)  # One row is an anecdote.
+        ladder = None if table.positive is None else int(origin.number(table.positive))
+        lists = Lists(sample, Language(sample, asked.get("max_depth"), monotone), least_rows, ladder)
+        with progress("Searching for rules", steps=STEPS) as advance:
+            bodies = _best_list(lists, options, room, advance).rules
+    return _written(table, origin, given, [tuple(map(_plainest, merged(body))) for body in bodies])
 
 
-def _best_list(search: Search, max_rules: int | None) -> Listing:
-    sample, most = search.sample, max(MOST_RULES, max_rules or 0)
-    best = empty = search.listing([])
-    search.price = _price(sample, best, least_bits=1)
-    for attempt in range(8):  # The price depends on the noise, and the noise is known only from a good list.
-        best, earlier = search.improved(best, most), search.price
-        search.price = _price(sample, best, least_bits=0.1)
-        if attempt and search.price < 1.1 * earlier:
-            break
-    starts = [search.covering(most)]
-    if sample.regression:
-        starts.append(best)
-    else:  # A list is often shortest if one of the commonest classes is left to the ELSE.
-        commonest = np.argsort(-np.bincount(sample.y, sample.weights), kind="stable")[:2]
-        starts += [search.covering(most, left_to_else) for left_to_else in commonest.tolist()]
-    best = min((search.improved(start, most) for start in starts), key=cost)
-    if max_rules is not None and len(best.rules) > max_rules:
-        starts = [empty, search.shortened(best, max_rules), search.covering(max_rules)]
-        best = min((search.improved(start, max_rules, swapping=True) for start in starts), key=cost)
+def _best_list(lists: Lists, options: Options, most: int, advance: Callable[[float], None]) -> Listing:
+    sample, unlimited = lists.sample, max(most, MOST_RULES)
+    search, trees = Search(lists, advance), pool(sample, lists.language, options)
+    search.add(next(trees))
+    advance(1)
+    best = search.improved(lists.empty, unlimited, afresh=False)
+    if sample.size <= FEW_ROWS or sample.regression or best.cost < CLEAR * lists.empty.cost:
+        for bodies in trees:
+            search.add(bodies)
+            advance(1)
+        starts = [lists.empty]
+        if lists.ladder is None and not sample.regression and (sample.homework or best.cost < 0.8 * lists.empty.cost):
+            # A list is often shortest if one of the commonest classes is left to the ELSE.
+            commonest = np.argsort(-sample.expected, kind="stable")[:2].tolist()
+            starts += [search.covering(unlimited, left_to_else) for left_to_else in (*commonest, None)]
+        best = min(best, *(search.improved(start, unlimited, afresh=False) for start in starts), key=cost)
+    else:
+        advance(STEPS - 3)
+    best = search.improved(best, unlimited)
+    if not sample.homework and not _beats_luck(lists, best):
+        return lists.empty
+    if len(best.rules) > most:
+        best = min((search.improved(start, most) for start in (lists.empty, search.shortened(best, most))), key=cost)
+    best = with_round_thresholds(lists, best)
+    for place in reversed(range(len(best.rules))):  # Moving a threshold can leave a rule with nothing to do.
+        best = min(lists.without(best, place), best, key=cost)
     return best
 
 
-def _price(sample: Sample, listing: Listing, least_bits: float) -> float:
-    """The loss that one bit of rule must save: the noisier the table, the fewer bits each exception takes to list."""
-    rows = sample.table.total
-    if sample.regression:
-        loss = float(sample.losses(listing.answers[listing.owner]).sum())
-        return 2 * math.log(2) * (loss / rows + 1e-9)
-    if rows <= HOMEWORK_ROWS:  # Homework: get every row right.
-        return 0.01
-    rate = (listing.cost + 1) / (rows + 2)  # The training errors flatter; with the price of the rules, less so.
-    # Many different rules cover the same rows, so a rule pays only a share of its bits; and the more classes there
-    # are, the less likely it is to look good by luck.
-    share = 0.15 + 0.9 / sample.classes
-    return share / max(least_bits, math.log2((1 - rate) / rate * max(1, sample.classes - 1)))
+def _beats_luck(lists: Lists, listing: Listing) -> bool:
+    """Whether the list, or one of its rules alone, would pay its price with no discount, and some bits more."""
+    for rules in (listing.rules, *((body,) for body in listing.rules)):
+        saved = lists.empty.cost - lists.sample.bits(lists.of(rules).losses.sum())
+        if saved > FIRST_SPLIT + sum(lists.language.price(body, in_full=True) for body in rules):
+            return True
+    return False
 
 
-def _written(table: Table, options: Options, bodies: list[Body]) -> RuleList:
-    """In the plainest words, with each rule's counts over the whole table."""
-    origin = origin_of(table, f"Ordered rule list, {options.scorer.title}, {options.task}")
-    rules = [Rule(tuple(_plainest(table, test) for test in merged(body)), origin.whole, origin) for body in bodies]
-    closing, rows = Rule((), origin.whole, origin), table.rows()
-    found = RuleList(origin, rules, [closing], ordered=True).locate(rows)
-    counted = outcomes(
-        table.target, summarise(table, Positions.everything(table)._replace(nodes=found), len(rules) + 1)
-    )
-    if rules and counted[-2].value == counted[-1].value:  # On all the rows, the last rule says no more than the ELSE.
-        return _written(table, options, bodies[:-1])
-    *rules, closing = [
-        Rule(tuple(_without_idle_missing(test, rows, found == place) for test in rule.conditions), outcome, origin)
-        for place, (rule, outcome) in enumerate(zip([*rules, closing], counted))
-        if outcome.size
-    ]
-    return RuleList(origin, rules, [Rule((), closing.outcome, origin)], ordered=True)
+def _located(table: Table, origin: Origin, rules: Sequence[Rule]) -> Array:
+    return RuleList(origin, list(rules), [Rule((), origin.whole, origin)], ordered=True).locate(table.rows())
+
+
+def _written(table: Table, origin: Origin, given: Sequence[Rule], bodies: list[Body]) -> RuleList:
+    """With each rule's counts over the whole table."""
+    rules, rows = [*given, *(Rule(body, origin.whole, origin) for body in bodies)], table.rows()
+    found = _located(table, origin, rules)
+    counted = outcomes(table.target, summarise(table, Positions.everything(table)._replace(nodes=found), len(rules) + 1))
+    if bodies and not counted[-1].size:  # The last rule takes all that is left, so it is the ELSE.
+        return _written(table, origin, given, bodies[:-1])
+    for place, (rule, outcome) in enumerate(zip(rules, counted)):
+        if place < len(given):
+            mean = float(outcome.value) if origin.regression else None
+            outcome = outcome._replace(value=rule.outcome.value, formula=rule.outcome.formula, mean=mean)
+            rules[place] = replace(rule, outcome=outcome, origin=origin)
+        else:
+            tests = tuple(_without_idle_missing(test, rows, found == place) for test in rule.conditions)
+            rules[place] = Rule(tests, outcome, origin)
+    closing = Rule((), counted[-1] if counted[-1].size else counted[-1]._replace(value=origin.whole.value), origin)
+    model = completed(RuleList(origin, rules, [closing], ordered=True), table, fixed=len(given))
+    if (place := _out_of_order(model, len(given))) is not None:
+        return _written(table, origin, given, bodies[:place] + bodies[place + 1 :])
+    return model
+
+
+def _out_of_order(model: RuleList, given: int) -> int | None:
+    """In a ladder, the smaller of the first two searched rules whose rates or probabilities do not fall."""
+    origin, steps = model.origin, model.outcomes[given:]
+    if origin.positive is None or len(steps) < 2:
+        return None
+    c = int(origin.number(origin.positive))
+    rates = np.array([[one.counts[c] / one.size, (one.shares or one.counts)[c] / (1 if one.shares else one.size)] for one in steps])
+    for place in (np.diff(rates, axis=0) >= 0).any(axis=1).nonzero()[0].tolist():
+        return int(place if place + 2 == len(steps) or steps[place].size < steps[place + 1].size else place + 1)
+    return None
 
 
 def _without_idle_missing(condition: Condition, rows: Rows, answered: Array) -> Condition:
@@ -101,19 +141,11 @@ def _without_idle_missing(condition: Condition, rows: Rows, answered: Array) -> 
     return condition
 
 
-def _plainest(table: Table, condition: Condition) -> Condition:
-    """The same test on the training rows: with round thresholds, and naming the values left out if they are fewer."""
+def _plainest(condition: Condition) -> Condition:
+    """The same test on the training rows, naming the values left out if they are fewer."""
     column = condition.column
     if isinstance(condition, Within):
-        place = table.columns.index(column)
-
-        def rounded(bound: float | None) -> float | None:
-            if bound is None or column.kind != "number":
-                return bound
-            code = table.last_code(place, bound)
-            return roundest(*table.numbers(place, np.array([code, code + 1])))
-
-        return condition._replace(low=rounded(condition.low), high=rounded(condition.high))
+        return condition
     inside = set(condition.values)
     others = tuple(value for value in column.values if value not in inside)
     if others and len(others) < len(inside):

@@ -1,79 +1,97 @@
-"""The rows that the rule search works on, and what a set of them costs."""
+"""The rows that the rule search works on, and the bits that it takes to describe them."""
 
 from __future__ import annotations
 
-import math
+from functools import lru_cache
 from typing import TypeAlias
 
 import numpy as np
 
-from ..core.arrays import Array, scrambled
-from ..data.conditions import Condition, Within
-from ..data.table import FEW_VALUES, Table
+from ..core.arrays import TINY, Array, log2_gamma, scrambled
+from ..core.measures import shares
+from ..core.options import HOMEWORK_ROWS
+from ..data.conditions import Condition
+from ..data.table import Table
 
 Body: TypeAlias = tuple[Condition, ...]  # A rule's IF part.
 
 MOST_ROWS = 30_000  # Of a larger table, the search sees a sample. The final counts are always of every row.
+RARE_ROWS = 3_000  # The sample has at least this many of each class, or all that there are.
+PRIOR = 1.0  # The rows of the table's shares that a group's code starts from; and of its variance, for amounts.
 
 
 class Sample:
-    """The distinct rows in a fixed, shuffled order: neither their order nor writing repeats as weights matters."""
+    """The distinct rows in a fixed, shuffled order: neither their order nor writing repeats as counts matters.
 
-    def __init__(self, table: Table) -> None:
+    A group of rows is known by its *sums*, along the last axis: its class counts; or n, Σy and Σy².
+    """
+
+    def __init__(self, table: Table, rows: Array) -> None:
         y = np.unique(table.y, return_inverse=True)[1]
-        _, first, place = np.unique(scrambled(y, *table.codes), return_index=True, return_inverse=True)
-        weights = np.bincount(place, table.weights).astype(float)
-        self.table = table.part(first[:MOST_ROWS], weights[:MOST_ROWS], range(len(table.features)))
-        self.weights, self.size = weights[:MOST_ROWS], len(self.table.y)
-        self.regression, self.y = table.target.ordered, self.table.y
-        if self.regression:  # In units of the target's spread, a loss is comparable to a share of wrong rows.
-            self.y = self.y - np.average(self.y, weights=self.weights)
+        _, first, place = np.unique(scrambled(y, *table.codes)[rows], return_index=True, return_inverse=True)
+        weights = np.ones(len(y)) if table.weights is None else table.weights
+        weights, real = (np.bincount(place, each[rows]) for each in (weights, table.counts))
+        kept = _drawn(np.zeros(len(first)) if table.target.ordered else table.y[rows[first]])
+        self.table = table.part(rows[first[kept]], weights[kept], range(len(table.features)))
+        self.table.importance = None if table.importance is None else weights[kept] / real[kept]
+        self.size, self.real, self.weights = len(kept), real[kept], weights[kept] * table.evidence
+        self.regression, self.homework = table.target.ordered, table.total <= HOMEWORK_ROWS
+        self._alike = bool((self.weights == 1).all())
+        if self.regression:  # In units of the target's spread.
+            self.y = self.table.y - np.average(self.table.y, weights=self.weights)
             self.y = self.y / (np.sqrt(np.average(self.y**2, weights=self.weights)) or 1)
-            self.sums = np.column_stack([self.weights, self.weights * self.y, self.weights * self.y**2])
+            self.width, self.rows = 3, float(self.weights.sum())
         else:
-            self.y = self.y.astype(np.intp)
-        self.classes = len(table.target.values)
-        self._rows = self.table.rows()
-        self._fails: dict[Condition, Array] = {}
-        self._values = {column: int(size) + column.has_missing for column, size in zip(table.features, table.sizes)}
-
-    def failing(self, body: Body) -> Array:
-        """(conditions, rows)"""
-        for condition in body:
-            if condition not in self._fails:
-                self._fails[condition] = ~condition.holds(self._rows[condition.column])
-        return np.array([self._fails[condition] for condition in body])
+            self.y, self.width = self.table.y.astype(np.intp), len(table.target.values)
+            self.expected = np.maximum(shares(np.bincount(self.y, self.weights, self.width)), 1e-9)
+            self.prior = self.expected * (1e-6 if self.homework else PRIOR)  # Homework: get every row right.
+            self._empty = log2_gamma(self.prior).sum() - log2_gamma(np.asarray(self.prior.sum()))
+        cells = self.table.rows()
+        self.passing = lru_cache(1000)(lambda condition: condition.holds(cells[condition.column]))
 
     def covered(self, body: Body) -> Array:
-        return np.asarray(~self.failing(body).any(axis=0))
+        return np.asarray(np.logical_and.reduce([np.ones(self.size, dtype=bool), *map(self.passing, body)]))
 
-    def answers(self, groups: Array, count: int) -> tuple[Array, Array, Array]:
-        """For each group of rows: its best answer, its loss with that answer, and its size."""
+    def totals(self, groups: Array, amounts: Array | None, count: int) -> Array:
+        """`groups` may have several groupings of the same rows, one under another."""
+        repeated = amounts if amounts is None or groups.ndim == 1 else np.tile(amounts, len(groups))
+        return np.bincount(groups.ravel(), repeated, count).astype(float, copy=False)
+
+    def sums(self, groups: Array, rows: Array | slice, count: int) -> Array:
+        y, weights = self.y[rows], None if self._alike else self.weights[rows]
+        if not self.regression:
+            return self.totals(groups * self.width + y, weights, count * self.width).reshape(count, self.width)
+        weighted = y if weights is None else y * weights
+        return np.column_stack([self.totals(groups, each, count) for each in (weights, weighted, weighted * y)])
+
+    def sizes(self, sums: Array) -> Array:
+        return np.asarray(sums[..., 0] if self.regression else sums @ np.ones(self.width))
+
+    def losses(self, sums: Array) -> Array:
+        """Each group's squared error; or the bits to send its classes one after another, as a tree's leaf does."""
         if self.regression:
-            size, total, squares = (np.bincount(groups, sums, count) for sums in self.sums.T)
-            mean = total / np.maximum(size, 1e-300)
-            return mean, squares - total * mean, size
-        counts = np.bincount(groups * self.classes + self.y, self.weights, count * self.classes).reshape(count, -1)
-        return counts.argmax(axis=1), counts.sum(axis=1) - counts.max(axis=1), counts.sum(axis=1)
+            return np.asarray(sums[..., 2] - sums[..., 1] ** 2 / np.maximum(sums[..., 0], 1e-9))
+        counts = np.maximum(sums, 0) + self.prior
+        ones = np.ones(self.width)
+        return np.asarray(log2_gamma(counts @ ones) - log2_gamma(counts) @ ones + self._empty)
 
-    def losses(self, answers: Array, rows: Array | slice = slice(None)) -> Array:
-        """Each row's weight, times 1 if its answer is wrong or, in regression, its squared error."""
-        y = self.y[rows]
-        return np.asarray(self.weights[rows] * ((y - answers) ** 2 if self.regression else y != answers))
+    def row_losses(self, sums: Array, groups: Array, rows: Array) -> Array:
+        """What each row adds to the loss of its group."""
+        if self.regression:
+            means = sums[:, 1] / np.maximum(sums[:, 0], TINY)
+            return np.asarray(self.weights[rows] * (self.y[rows] - means[groups]) ** 2)
+        chances = shares((np.maximum(sums - 0.5, 0) + self.prior).T)
+        return np.asarray(-self.weights[rows] * np.log2(chances)[self.y[rows], groups])
 
-    def bits(self, body: Body) -> float:
-        return 2 + sum(map(self.bits_of, body))
+    def bits(self, loss: Array | float) -> Array:
+        """Of all the groups together. n errors take n/2 × log2 of their sum of squares."""
+        return np.asarray(self.rows / 2 * np.log2(np.maximum(loss, 0) + PRIOR) if self.regression else loss)
 
-    def bits_of(self, condition: Condition) -> float:
-        """What it takes to write a condition down: which column, and which bound or values.
 
-        A bound need not be exact, so it takes half the bits that would name one value.
-        """
-        values = self._values[condition.column]
-        if isinstance(condition, Within):
-            choice = 1 + math.log2(values) / 2
-        else:
-            choice = math.log2(math.comb(values, len(condition.values) + condition.missing))
-            if values > FEW_VALUES:  # Picking among so many comes close to picking rows, which gets no discount.
-                choice *= 3
-        return math.log2(len(self._values)) + choice
+def _drawn(classes: Array) -> Array:
+    """The places of the first rows of each class: its share of MOST_ROWS, or more if it is rare."""
+    classes = classes.astype(np.intp)
+    sizes, order = np.bincount(classes), classes.argsort(kind="stable")
+    quota = np.maximum(sizes * MOST_ROWS // len(classes), min(RARE_ROWS, MOST_ROWS // len(sizes)))
+    rank = np.arange(len(classes)) - (sizes.cumsum() - sizes).repeat(sizes)
+    return np.sort(order[rank < quota.repeat(sizes)])
