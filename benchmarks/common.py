@@ -31,6 +31,56 @@ CLASSIFICATION = [
     ("DAAG", "ais", "sport"),
     ("ggplot2", "mpg", "class", "model"),
 ]
+RARE_CLASS = [
+    ("ISLR", "Default", "default"),
+    ("ISLR", "Caravan", "Purchase"),
+    ("modeldata", "attrition", "Attrition"),
+    ("modeldata", "lending_club", "Class"),
+    ("modeldata", "credit_data", "Status"),
+    ("modeldata", "mlc_churn", "churn"),
+    ("modeldata", "wa_churn", "churn"),
+    ("modeldata", "stackoverflow", "Remote"),
+    ("modeldata", "taxi", "tip"),
+    ("AER", "HMDA", "deny"),
+    ("AER", "HealthInsurance", "insurance"),
+    ("openintro", "email", "spam", "time"),
+    ("carData", "Arrests", "released"),
+    ("DAAG", "nassCDS", "dead", "weight", "injSeverity", "caseid"),
+]
+# No default was chosen with these in view. Keep it so: tune on the other groups.
+UNSEEN = [
+    ("AER", "SwissLabor", "participation"),
+    ("AER", "CPS1985", "occupation"),
+    ("AER", "BankWages", "job"),
+    ("carData", "BEPS", "vote"),
+    ("carData", "Chile", "vote"),
+    ("carData", "Mroz", "lfp"),
+    ("carData", "WVS", "poverty"),
+    ("DAAG", "spam7", "yesno"),
+    ("ISLR", "Carseats", "ShelveLoc"),
+    ("ISLR", "Wage", "jobclass", "logwage"),
+    ("MASS", "biopsy", "class", "ID"),
+    ("MASS", "crabs", "sp", "index"),
+    ("modeldata", "ad_data", "Class"),
+    ("modeldata", "two_class_dat", "Class"),
+    ("modeldata", "parabolic", "class"),
+    ("modeldata", "Sacramento", "type"),
+    ("Ecdat", "Fishing", "mode", "price", "catch"),
+    ("Ecdat", "Heating", "depvar", "idcase"),
+    ("openintro", "possum", "pop", "site"),
+]
+UNSEEN_RARE_CLASS = [
+    ("AER", "ResumeNames", "call"),
+    ("AER", "SmokeBan", "smoker"),
+    ("AER", "CPS1985", "union"),
+    ("AER", "NMES1988", "medicaid"),
+    ("AER", "CreditCard", "card", "share", "expenditure"),
+    ("AER", "DoctorVisits", "freepoor"),
+    ("Ecdat", "Benefits", "ui"),
+    ("openintro", "births14", "premie", "weeks"),
+    ("Stat2Data", "ICU", "Survive", "ID"),
+    ("survival", "flchain", "death", "futime", "chapter"),
+]
 REGRESSION = [
     ("ISLR", "Auto", "mpg", "name"),
     ("ISLR", "Carseats", "Sales"),
@@ -58,6 +108,32 @@ def folds_for(df, count=10, seed=0):
     return np.random.RandomState(seed).permutation(len(df)) % count
 
 
+def stratified(labels, count=5):
+    """Each class's rows, shuffled, are dealt round the folds."""
+    dealt = pd.Series(labels.to_numpy(str)).iloc[np.random.RandomState(0).permutation(len(labels))]
+    return dealt.sort_values(kind="stable").index.to_numpy().argsort() % count
+
+
+def tables(group):
+    """Name, table, target and five folds of each table of classes."""
+    for about in group:
+        df, target = public(*about)
+        yield about[1], df.astype({target: str}), target, stratified(df[target])
+
+
+def risk_tables():
+    return tables(RARE_CLASS)
+
+
+def other_tables():
+    from sklearn.datasets import load_breast_cancer, load_digits
+
+    yield from tables(CLASSIFICATION)
+    for load in (load_digits, load_breast_cancer):
+        df = load(as_frame=True).frame.astype({"target": str})
+        yield load.__name__.removeprefix("load_"), df, "target", stratified(df["target"])
+
+
 def shared():
     if not SHARED.is_dir():
         sys.exit("This benchmark reads its tables from ../shared, beside the project's folder, and that is absent.")
@@ -72,10 +148,6 @@ def reference_tables():
             text = dict.fromkeys([*about["categorical"], about["target"]], str)
             df = pd.read_csv(folder / f"data/{name}.csv", keep_default_na=False, na_values=[""], dtype=text)
             yield name, df, about["target"], np.loadtxt(folder / f"folds/{name}.txt", dtype=int)
-
-
-def peers(learner):
-    return pd.read_csv(shared() / "reference/peers.csv").set_index(["learner", "dataset"]).sort_index().loc[learner]
 
 
 def workloads():

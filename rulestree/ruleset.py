@@ -11,13 +11,13 @@ from .core.arguments import checked, takes
 from .core.keywords import KEYWORDS, RULE_OPTIONS
 from .core.messages import announce
 from .data.prepare import prepare
+from .data.table import Table
 from .formats import policy, saved
 from .formats.printable import Printable
 from .formats.rule_table import RuleFigures
-from .data.table import Table
 from .formats.source import read_rules
-from .model.counting import origin_of
 from .learning import learner
+from .model.counting import origin_of
 from .model.rules import Rule, RuleList
 from .predicting import Predicting
 from .rules.induce import induce
@@ -46,8 +46,8 @@ def learn_rules(df: pd.DataFrame, target: Hashable, max_rules: int | None = None
     Examples
     --------
     >>> from rulestree import learn_rules, load_dataset
-    >>> learn_rules(load_dataset("penguins"), "species", max_rules=2)[0].prediction
-    'Gentoo'
+    >>> learn_rules(load_dataset("loans"), "Class", max_rules=1, positive="bad", costs={"bad": 18})[0].prediction
+    'bad'
     """
     limit = None if max_rules is None else checked("max_rules", max_rules)
     table = prepare(df, target, options, grouped=True)

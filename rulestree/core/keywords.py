@@ -44,7 +44,9 @@ FOR_TREES = {
 }
 FOR_RULES = {
     "positive": Keyword("text", "the class of interest: its rate falls from each rule to the next"),
-    "monotone": Keyword("pairs", "for each column named, + if it may only raise that rate, and - if it may only lower it"),
+    "monotone": Keyword(
+        "pairs", "for each column named, + if it may only raise that rate, and - if it may only lower it"
+    ),
     "start_with": Keyword("text", "rules that stay on top, as they are written; the rest are learned beneath them"),
     "max_rules": Keyword("whole number", "the best list of at most this many rules, not counting the ELSE"),
 }

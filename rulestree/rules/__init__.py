@@ -1,1 +1,1 @@
-"""Learning a short rule list: `pool` and `refining` propose rules, `listing` prices a list, and `search` improves it."""
+"""Learning a short rule list: `pool` and `refining` propose rules, `listing` prices a list, `search` improves it."""

@@ -40,7 +40,10 @@ def induce(table: Table, asked: Mapping[str, Any], max_rules: int | None, given:
         if len(table.target.values) != 2:
             raise ValueError("monotone= is about the rate of one class: name it in positive=")
         table.positive = origin_of(table, "").of_interest
-    origin = replace(origin_of(table, f"Ordered rule list, {options.scorer.title}, {options.task}"), smoothing=options.preset.smoothing)
+    origin = replace(
+        origin_of(table, f"Ordered rule list, {options.scorer.title}, {options.task}"),
+        smoothing=options.preset.smoothing,
+    )
     room = MOST_RULES if max_rules is None else max_rules - len(given)
     if room < 0:
         raise ValueError(f"start_with= has {len(given)} rules, which is more than max_rules={max_rules}")
@@ -49,7 +52,9 @@ def induce(table: Table, asked: Mapping[str, Any], max_rules: int | None, given:
     if table.features and room and len(rows) and asked.get("max_depth") != 0 and np.ptp(table.y[rows]):
         sample = Sample(table, rows)
         origin = replace(origin, smoothing=0.0) if sample.homework else origin
-        least_rows = options.smallest_leaf or (0 if sample.homework and not sample.regression else 2)  # One row is an anecdote.
+        least_rows = options.smallest_leaf or (
+            0 if sample.homework and not sample.regression else 2
+        )  # One row is an anecdote.
         ladder = None if table.positive is None else int(origin.number(table.positive))
         lists = Lists(sample, Language(sample, asked.get("max_depth"), monotone), least_rows, ladder)
         with progress("Searching for rules", steps=STEPS) as advance:
@@ -62,7 +67,7 @@ def _best_list(lists: Lists, options: Options, most: int, advance: Callable[[flo
     search, trees = Search(lists, advance), pool(sample, lists.language, options)
     search.add(next(trees))
     advance(1)
-    best = search.improved(lists.empty, unlimited, afresh=False)
+    best = lists.repriced(search.improved(lists.empty, unlimited, afresh=False))
     if sample.size <= FEW_ROWS or sample.regression or best.cost < CLEAR * lists.empty.cost:
         for bodies in trees:
             search.add(bodies)
@@ -75,7 +80,7 @@ def _best_list(lists: Lists, options: Options, most: int, advance: Callable[[flo
         best = min(best, *(search.improved(start, unlimited, afresh=False) for start in starts), key=cost)
     else:
         advance(STEPS - 3)
-    best = search.improved(best, unlimited)
+    best = search.improved(lists.repriced(best), unlimited)
     if not sample.homework and not _beats_luck(lists, best):
         return lists.empty
     if len(best.rules) > most:
@@ -88,8 +93,12 @@ def _best_list(lists: Lists, options: Options, most: int, advance: Callable[[flo
 
 def _beats_luck(lists: Lists, listing: Listing) -> bool:
     """Whether the list, or one of its rules alone, would pay its price with no discount, and some bits more."""
+
+    def bits(rules: Sequence[Body]) -> float:
+        return float(lists.sample.bits(lists.sample.losses(lists.of(rules).sums, bare=True).sum()))
+
     for rules in (listing.rules, *((body,) for body in listing.rules)):
-        saved = lists.empty.cost - lists.sample.bits(lists.of(rules).losses.sum())
+        saved = bits(()) - bits(rules)
         if saved > FIRST_SPLIT + sum(lists.language.price(body, in_full=True) for body in rules):
             return True
     return False
@@ -103,7 +112,9 @@ def _written(table: Table, origin: Origin, given: Sequence[Rule], bodies: list[B
     """With each rule's counts over the whole table."""
     rules, rows = [*given, *(Rule(body, origin.whole, origin) for body in bodies)], table.rows()
     found = _located(table, origin, rules)
-    counted = outcomes(table.target, summarise(table, Positions.everything(table)._replace(nodes=found), len(rules) + 1))
+    counted = outcomes(
+        table.target, summarise(table, Positions.everything(table)._replace(nodes=found), len(rules) + 1)
+    )
     if bodies and not counted[-1].size:  # The last rule takes all that is left, so it is the ELSE.
         return _written(table, origin, given, bodies[:-1])
     for place, (rule, outcome) in enumerate(zip(rules, counted)):
@@ -116,8 +127,8 @@ def _written(table: Table, origin: Origin, given: Sequence[Rule], bodies: list[B
             rules[place] = Rule(tests, outcome, origin)
     closing = Rule((), counted[-1] if counted[-1].size else counted[-1]._replace(value=origin.whole.value), origin)
     model = completed(RuleList(origin, rules, [closing], ordered=True), table, fixed=len(given))
-    if (place := _out_of_order(model, len(given))) is not None:
-        return _written(table, origin, given, bodies[:place] + bodies[place + 1 :])
+    if (gone := _out_of_order(model, len(given))) is not None:
+        return _written(table, origin, given, bodies[:gone] + bodies[gone + 1 :])
     return model
 
 
@@ -127,8 +138,10 @@ def _out_of_order(model: RuleList, given: int) -> int | None:
     if origin.positive is None or len(steps) < 2:
         return None
     c = int(origin.number(origin.positive))
-    rates = np.array([[one.counts[c] / one.size, (one.shares or one.counts)[c] / (1 if one.shares else one.size)] for one in steps])
-    for place in (np.diff(rates, axis=0) >= 0).any(axis=1).nonzero()[0].tolist():
+    rates = np.array(
+        [[one.counts[c] / one.size, (one.shares or one.counts)[c] / (1 if one.shares else one.size)] for one in steps]
+    )
+    for place in np.flatnonzero((np.diff(rates, axis=0) >= 0).any(axis=1)).tolist():
         return int(place if place + 2 == len(steps) or steps[place].size < steps[place + 1].size else place + 1)
     return None
 

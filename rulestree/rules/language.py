@@ -16,7 +16,8 @@ from ..data.table import Table
 from .sample import Body, Sample
 
 BOUNDS = 32  # A threshold need not be exact: it is priced as one of this many.
-PLENTY = (600, 3000)  # Between these numbers of rows, a test goes from half of its bits to 70% and one more.
+SURCHARGE = 3.0  # Bits more for each test, in a noisy table of two classes. Among more, luck has less to gain.
+NOISY = (60, 500)  # A table counts as noisy by degrees, as the bits that no rule explains go from one to the other.
 DIRECTIONS = {"+": 1, "-": -1, 1: 1, -1: -1}
 
 
@@ -41,12 +42,14 @@ class Language:
     def __init__(self, sample: Sample, longest: int | None, directions: Mapping[Column, int]) -> None:
         self.longest, self.directions = math.inf if longest is None else longest, directions
         self.homework = sample.homework
-        # From 0 to 1. With thousands of rows of two classes, the evidence would bear more rules than anyone reads.
-        classes = 2 if sample.regression else max(2, sample.width)
-        self.plenty = float(np.interp(math.log(sample.weights.sum()), np.log(PLENTY), (0, 1))) * (2 / classes) ** 2
+        self.surcharge = SURCHARGE * (2 / (2 if sample.regression else max(2, sample.width))) ** 2
+        self.noise = 1.0  # From 0 to 1.
         table = sample.table
         self.values = {column: int(size) for column, size in zip(table.features, table.sizes)}
         self._bits: dict[Condition, tuple[float, float]] = {}
+
+    def heed(self, unexplained: float) -> None:
+        self.noise = float(np.interp(math.log(max(unexplained, 1)), np.log(NOISY), (0, 1)))
 
     def allows(self, body: Body) -> bool:
         return len({test.column for test in body}) <= self.longest and all(map(self.allows_test, body))
@@ -64,7 +67,9 @@ class Language:
         """The bits to name a column and a bound or one value; and the further bits for a group of so many values."""
         values = self.values[column] + (column.has_missing and not column.ordered)
         if column.ordered or column.holds == "levels":
-            return math.log2(len(self.values) * 2 * min(max(values - 1, 1), BOUNDS)) + column.has_missing, np.zeros(chosen.shape)
+            return math.log2(len(self.values) * 2 * min(max(values - 1, 1), BOUNDS)) + column.has_missing, np.zeros(
+                chosen.shape
+            )
         chosen = np.clip(chosen, 1.0, max(values - 1, 1))
         groups = log2_gamma(np.asarray(values + 1.0)) - log2_gamma(chosen + 1) - log2_gamma(values - chosen + 1)
         return math.log2(len(self.values) * values), np.maximum(groups - math.log2(values), 0).round(4)
@@ -78,5 +83,5 @@ class Language:
         return sum(sum(self._bits[test]) if in_full else self.test_price(*self._bits[test]) for test in body)
 
     def test_price(self, one: Any, group: Any) -> Any:
-        """Many tests pass much the same rows, so naming one takes only a part of its bits. Groups get no discount."""
-        return 0.2 * (one + group) if self.homework else (0.5 + 0.2 * self.plenty) * one + group + self.plenty
+        """Many tests pass much the same rows, so naming one takes only half of its bits. Groups get no discount."""
+        return 0.2 * (one + group) if self.homework else one / 2 + group + self.surcharge * self.noise

@@ -1,4 +1,4 @@
-"""An ordered list of rules and its length in bits: those of its rules, and those of the rows once the rules are known."""
+"""An ordered list of rules and its length in bits: those of its rules, and of the rows once the rules are known."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ def cost(listing: Listing) -> float:
 
 
 class Lists:
-    """Makes lists, and says what a change to one would cost. With a `ladder` class, its rate must fall down the list."""
+    """Makes lists, and says what a change would cost. With a `ladder` class, its rate must fall down the list."""
 
     def __init__(self, sample: Sample, language: Language, least_rows: float, ladder: int | None) -> None:
         self.sample, self.language, self.ladder = sample, language, ladder
@@ -48,10 +48,19 @@ class Lists:
         total = np.inf if broken else round(float(sample.bits(losses.sum())) + price, 7)
         return Listing(tuple(rules), owner, sums, losses, price, total)
 
+    def repriced(self, listing: Listing) -> Listing:
+        """From now on, rules have the price that suits the noise that this list leaves."""
+        self.language.heed(np.inf if self.sample.regression else listing.losses.sum())
+        self.price.cache_clear()
+        return self.of(listing.rules, listing.owner)
+
     def _falls(self, above: Array, below: Array) -> Array:
         if self.ladder is None:
             return np.ones(1, dtype=bool)
-        crossed = above[..., self.ladder] * below[..., 1 - self.ladder] - below[..., self.ladder] * above[..., 1 - self.ladder]
+        crossed = (
+            above[..., self.ladder] * below[..., 1 - self.ladder]
+            - below[..., self.ladder] * above[..., 1 - self.ladder]
+        )
         return np.asarray(crossed > 1e-9)
 
     def _first_fit(self, rules: Sequence[Body], rows: Array) -> Array:
@@ -83,7 +92,9 @@ class Lists:
     def _costs(self, listing: Listing, covers: list[Array]) -> Array:
         """(rules, places). A rule takes its rows from every rule after it."""
         sample, places, rows = self.sample, len(listing.sums), np.concatenate(covers).astype(np.intp)
-        groups = np.arange(0, len(covers) * places, places).repeat([len(one) for one in covers]) + listing.owner.take(rows)
+        groups = np.arange(0, len(covers) * places, places).repeat([len(one) for one in covers]) + listing.owner.take(
+            rows
+        )
         taken = sample.sums(groups, rows, len(covers) * places).reshape(len(covers), places, -1)
         own, left = taken[:, ::-1].cumsum(axis=1)[:, ::-1], listing.sums - taken
         touched = sample.sizes(taken) > 0

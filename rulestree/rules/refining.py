@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core.arrays import TINY, Array
 from ..data.columns import MISSING
-from ..data.conditions import Among, Condition, Within, both, with_neighbours
+from ..data.conditions import Condition, Within, both
 from ..trees.engine.finish import value_condition
 from .listing import Listing, Lists
 from .sample import Body, Sample
@@ -16,7 +16,9 @@ from .sample import Body, Sample
 BINS = 32  # A column's values are sorted into this many, and missing values into one more. Thresholds move later.
 
 
-def tabulated(sample: Sample, listing: Listing, rows: Array, cells: Array, count: int) -> tuple[Array, Callable[[Array], Array]]:
+def tabulated(
+    sample: Sample, listing: Listing, rows: Array, cells: Array, count: int
+) -> tuple[Array, Callable[[Array], Array]]:
     """Totals for each cell of these rows; and from any sum of such totals, the bits if a new rule took those rows.
 
     What the rule's biggest donor loses is worked out exactly, and for the others row by row.
@@ -31,7 +33,9 @@ def tabulated(sample: Sample, listing: Listing, rows: Array, cells: Array, count
     def bits(totals: Array) -> Array:
         own = totals[..., :width]
         left = listing.sums[donor] - own + totals[..., width:-1]
-        return sample.bits(listing.losses.sum() - listing.losses[donor] + sample.losses(own) + sample.losses(left) - totals[..., -1])
+        return sample.bits(
+            listing.losses.sum() - listing.losses[donor] + sample.losses(own) + sample.losses(left) - totals[..., -1]
+        )
 
     return totals, bits
 
@@ -42,7 +46,9 @@ class Refiner:
         table, columns = self.table, self.table.features
         self.bins = [self._bins(column) for column in range(len(columns))]  # For each column, each code's bin.
         self.cells = np.array([bins.take(codes) for bins, codes in zip(self.bins, table.codes)], dtype=np.uint8)
-        in_order = np.array([one.ordered or one.holds == "levels" or one in self.language.directions for one in columns])
+        in_order = np.array(
+            [one.ordered or one.holds == "levels" or one in self.language.directions for one in columns]
+        )
         # Bins are lined up and cut once. A second line puts missing values last, or follows another class.
         twice = np.where(in_order, table.has_missing, not self.sample.regression and self.sample.width > 2)
         self.column = np.concatenate([np.arange(len(columns)), twice.nonzero()[0]])
@@ -57,7 +63,11 @@ class Refiner:
         sample, size, codes = self.sample, int(self.table.sizes[column]), self.table.codes[column]
         if size <= BINS:
             return np.arange(size + 1)
-        weights = sample.weights if sample.regression else sample.weights * (1 + 1 / (sample.width * sample.expected[sample.y]))
+        weights = (
+            sample.weights
+            if sample.regression
+            else sample.weights * (1 + 1 / (sample.width * sample.expected[sample.y]))
+        )
         held = np.bincount(codes, weights, size + 1)[1:]
         below = (held.cumsum() - held / 2) / max(held.sum(), TINY)
         spread = np.arccos(np.clip(1 - 2 * below, -1, 1)) / np.pi  # Finer towards both ends.
@@ -97,7 +107,10 @@ class Refiner:
             key = sums[..., 1] / sizes
         else:  # By the share of one of the two classes that these rows hold most of, against the whole table.
             leading = (-(sums[0].sum(axis=0) / np.sqrt(self.sample.expected)).round(9)).argsort(kind="stable")
-            key = np.where(self.second[:, None], sums[..., leading[min(1, len(leading) - 1)]], sums[..., leading[0]]) / sizes
+            key = (
+                np.where(self.second[:, None], sums[..., leading[min(1, len(leading) - 1)]], sums[..., leading[0]])
+                / sizes
+            )
         key = np.where(self.in_order[:, None], np.arange(BINS + 1), key.round(9))
         key[self.in_order & self.second, MISSING] = BINS + 1
         return np.asarray(key.argsort(axis=1, kind="stable"))
@@ -105,7 +118,9 @@ class Refiner:
     def _allowed(self, sides: Array, line: Array) -> Array:
         own, ladder = sides[..., : self.sample.width], self.lists.ladder
         sizes = self.sample.sizes(own)
-        allowed = (self.direction[line] != np.array([[1], [-1]])) & (sizes >= self.lists.least_rows * self.sample.table.evidence)
+        allowed = (self.direction[line] != np.array([[1], [-1]])) & (
+            sizes >= self.lists.least_rows * self.sample.table.evidence
+        )
         if ladder is not None:  # Only the side with the higher rate.
             rates = own[..., ladder] / np.maximum(sizes, TINY)
             allowed &= rates > rates[::-1]

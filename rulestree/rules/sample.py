@@ -17,6 +17,8 @@ Body: TypeAlias = tuple[Condition, ...]  # A rule's IF part.
 
 MOST_ROWS = 30_000  # Of a larger table, the search sees a sample. The final counts are always of every row.
 RARE_ROWS = 3_000  # The sample has at least this many of each class, or all that there are.
+# In a small table of over two classes, rates are too rough to go by alone: a wrong answer costs some bits more.
+ERROR, SMALL = 2.0, 1000
 PRIOR = 1.0  # The rows of the table's shares that a group's code starts from; and of its variance, for amounts.
 
 
@@ -45,6 +47,7 @@ class Sample:
             self.y, self.width = self.table.y.astype(np.intp), len(table.target.values)
             self.expected = np.maximum(shares(np.bincount(self.y, self.weights, self.width)), 1e-9)
             self.prior = self.expected * (1e-6 if self.homework else PRIOR)  # Homework: get every row right.
+            self.error = ERROR if self.width > 2 and self.weights.sum() <= SMALL else 0.0
             self._empty = log2_gamma(self.prior).sum() - log2_gamma(np.asarray(self.prior.sum()))
         cells = self.table.rows()
         self.passing = lru_cache(1000)(lambda condition: condition.holds(cells[condition.column]))
@@ -67,13 +70,15 @@ class Sample:
     def sizes(self, sums: Array) -> Array:
         return np.asarray(sums[..., 0] if self.regression else sums @ np.ones(self.width))
 
-    def losses(self, sums: Array) -> Array:
+    def losses(self, sums: Array, bare: bool = False) -> Array:
         """Each group's squared error; or the bits to send its classes one after another, as a tree's leaf does."""
         if self.regression:
             return np.asarray(sums[..., 2] - sums[..., 1] ** 2 / np.maximum(sums[..., 0], 1e-9))
         counts = np.maximum(sums, 0) + self.prior
         ones = np.ones(self.width)
-        return np.asarray(log2_gamma(counts @ ones) - log2_gamma(counts) @ ones + self._empty)
+        rows = counts @ ones
+        bits = log2_gamma(rows) - log2_gamma(counts) @ ones + self._empty
+        return np.asarray(bits + self.error * (rows - counts.max(axis=-1)) if self.error and not bare else bits)
 
     def row_losses(self, sums: Array, groups: Array, rows: Array) -> Array:
         """What each row adds to the loss of its group."""
@@ -81,7 +86,8 @@ class Sample:
             means = sums[:, 1] / np.maximum(sums[:, 0], TINY)
             return np.asarray(self.weights[rows] * (self.y[rows] - means[groups]) ** 2)
         chances = shares((np.maximum(sums - 0.5, 0) + self.prior).T)
-        return np.asarray(-self.weights[rows] * np.log2(chances)[self.y[rows], groups])
+        bits = self.error * (chances < chances.max(axis=0)) - np.log2(chances)
+        return np.asarray(self.weights[rows] * bits[self.y[rows], groups])
 
     def bits(self, loss: Array | float) -> Array:
         """Of all the groups together. n errors take n/2 × log2 of their sum of squares."""

@@ -107,7 +107,11 @@ class Search:
             """Laplace's, of the rule's error; with an error more for every 8 bits of its price."""
             rows = self.pool[bodies[i]][free[self.pool[bodies[i]]]]
             wrong = errors(sample, rows, answers[i])[1].sum() + 1 + self.lists.price(bodies[i]) / 8
-            return round(wrong / (sample.weights[rows].sum() + 2), 9) if sample.real[rows].sum() >= self.lists.least_rows else 1.0
+            return (
+                round(wrong / (sample.weights[rows].sum() + 2), 9)
+                if sample.real[rows].sum() >= self.lists.least_rows
+                else 1.0
+            )
 
         queue = sorted((estimate(i), i) for i, answer in enumerate(answers) if answer != left_to_else)
         while queue and queue[0][0] <= 0.5 and len(rules) < most_rules:

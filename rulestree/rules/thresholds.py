@@ -13,7 +13,9 @@ from ..data.conditions import Within
 from .listing import Listing, Lists
 from .refining import tabulated
 
-AS_GOOD = 1.5  # Bits. A threshold that loses no more is within about one and a half standard errors of the best.
+# The bits that a rounder threshold may lose, from a clean table to a noisy one. There the best is partly luck, and its
+# 90% range takes in all that lose up to 4.3: Hansen, Sample splitting and threshold estimation (2000).
+AS_GOOD = (1.5, 4.3)
 
 
 def with_round_thresholds(lists: Lists, listing: Listing) -> Listing:
@@ -40,19 +42,22 @@ def _moved(lists: Lists, listing: Listing, place: int, number: int, test: Within
     below = totals[1:].cumsum(axis=0)
     passing = (below if test.low is None else below[-1] - below)[:-1] + (totals[MISSING] if test.missing else 0)
     stood = codes[1:].searchsorted(table.last_code(column, test.low or test.high or 0), "right") - 1
-    gaps = [table.numbers(column, codes[i + 1 : i + 3]) for i in (np.clip(stood, 0, len(codes) - 3), bits(passing).round(7).argmin())]
+    gaps = [
+        table.numbers(column, codes[i + 1 : i + 3])
+        for i in (np.clip(stood, 0, len(codes) - 3), bits(passing).round(7).argmin())
+    ]
     best, (low, high) = min(((cut_at(test.column.threshold(*gap)), gap) for gap in gaps), key=lambda pair: pair[0].cost)
     if best.cost > listing.cost + 1e-6:
         return listing
     if test.column.kind != "number" or math.isinf(high - low):
         return best
-    allowed = best.cost + (0 if sample.homework else AS_GOOD) + 1e-6
+    allowed = best.cost + (0 if sample.homework else np.interp(lists.language.noise, (0, 1), AS_GOOD)) + 1e-6
     rounded = (cut_at(one) for one in _round_numbers(low, high, table.levels[column]))
     return next((one for one in rounded if one.cost <= allowed), best)
 
 
 def _round_numbers(low: Number, high: Number, values: Array) -> Iterator[Number]:
-    """Thresholds near a gap between two values, the roundest first. The last is in the gap. Whole numbers stay whole."""
+    """Thresholds near the gap between two values, the roundest first, the last in it. Whole numbers stay whole."""
     whole = not (values[np.isfinite(values)] % 1).any()
     middle = low // 2 + high // 2 + (low % 2 + high % 2) // 2 if whole else low / 2 + high / 2
     last = int(middle) if whole else roundest(low, high)

@@ -56,7 +56,7 @@ def test_a_failed_write_leaves_the_file_whole(weather, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("learner", [learn, learn_rules])
 def test_unused_values_do_not_leak(penguins, tmp_path, learner):
-    df = penguins.assign(note=["secret a", "secret b"] * 172, name=[f"secret {i}" for i in range(344)])
+    df = penguins.assign(note=["secret a"] * 343 + ["secret b"], name=[f"secret {i}" for i in range(344)])
     model = learner(df, "species")
     model.save(tmp_path / "model.json")
     report(model, tmp_path / "report.html")

@@ -1,4 +1,5 @@
 import itertools
+import sys
 
 import numpy as np
 import pandas as pd
@@ -30,19 +31,20 @@ def test_planted_rules_are_found_through_noise():
     assert len(rules) == 2 and "{car, repairs}" in str(rules)
 
 
-@pytest.mark.parametrize("classes", [2, 3])
-def test_noise_gives_hardly_any_rules(classes):
+@pytest.mark.parametrize("classes", [2, 3, 20])
+def test_noise_gives_no_rules(classes):
     random = np.random.default_rng(0)
     df = pd.DataFrame(
         {"x": random.random(3000), "z": random.random(3000), "ticket": random.integers(400, size=3000).astype(str)}
     )
-    assert len(learn_rules(df.assign(y=random.integers(classes, size=3000).astype(str)), "y")) <= 1
+    rules = learn_rules(df.assign(y=random.integers(classes, size=3000).astype(str)), "y")
+    assert len(rules) == 0 and "No rule was found" in str(rules)
 
 
 def test_the_fewer_values_are_named():
     df = pd.DataFrame(itertools.product(["red", "green", "blue", "grey"], range(20)), columns=["colour", "size"])
     rules = learn_rules(df.assign(y=(df["colour"] != "red") & (df["size"] > 14)), "y", max_rules=1)
-    assert set(map(str, rules[0].conditions)) == {"colour != red", "size > 14.5"}
+    assert set(map(str, rules[0].conditions)) == {"colour != red", "size > 14"}
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -118,3 +120,18 @@ def test_printouts_say_how_to_read_them(penguins):
 def test_german_credit_gets_a_few_rules_that_hold():
     result = evaluate(*reference("credit-g"), reference_folds("credit-g") % 5, learn_rules)
     assert result.accuracy > result.baseline and result.size < 12
+
+
+def test_a_small_table_of_amounts_gets_its_rule():
+    rules = learn_rules(pairs(["small", "small", "big", "big"], [10.5, 10.5, 30.5, 30.5]), "y")
+    assert len(rules) == 1 and rules.predict(pairs(["big", "small"], "..")).tolist() == [30.5, 10.5]
+
+
+def test_the_bar_shows_only_where_someone_watches(penguins, monkeypatch, capsys):
+    monkeypatch.setattr("rulestree.core.progress.PATIENCE", 0)
+    learn_rules(penguins, "species")
+    assert capsys.readouterr() == ("", "")
+    monkeypatch.setitem(sys.modules, "ipykernel", None)
+    learn_rules(penguins, "species")
+    shown = capsys.readouterr().out
+    assert "Searching for rules [#" in shown and "%" in shown and shown.endswith(" \r")

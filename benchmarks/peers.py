@@ -1,0 +1,47 @@
+"""Other learners, cross-validated on given folds."""
+
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GridSearchCV
+from sklearn.tree import DecisionTreeClassifier
+
+
+def c50(df, target, folds):
+    """Its rules' accuracy, number, conditions and seconds; or NaN without Rscript, which needs R's C50 package.
+
+    Names and values are replaced, since C5.0 cannot read every text.
+    """
+    if not shutil.which("Rscript"):
+        return [np.nan] * 4
+    columns = [df[name] for name in df.columns.drop(target)] + [df[target].astype(str), pd.Series(folds)]
+    safe = [
+        c if c.dtype.kind in "if" else c.map({v: f"v{i}" for i, v in enumerate(c.dropna().unique())}) for c in columns
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        pd.concat(safe, axis=1, ignore_index=True).to_csv(f"{folder}/table.csv", index=False)
+        command = ["Rscript", Path(__file__).with_name("c50.R"), f"{folder}/table.csv"]
+        return list(map(float, subprocess.run(command, capture_output=True, check=True).stdout.split()))
+
+
+def tuned_tree(df, target, folds):
+    """scikit-learn's accuracy, AUC and leaves, with one-hot encoding and its size chosen by cross-validation."""
+    x, y, runs = pd.get_dummies(df.drop(columns=target)).to_numpy(float), df[target].to_numpy(str), []
+    two = len(set(y)) == 2
+    for fold in np.unique(folds):
+        train, test = folds != fold, folds == fold
+        tree = DecisionTreeClassifier(criterion="entropy", min_samples_leaf=5, random_state=0)
+        sizes = {"max_leaf_nodes": [4, 8, 16, 32, 64]}
+        tree = (
+            GridSearchCV(tree, sizes, cv=3, scoring="roc_auc" if two else "accuracy")
+            .fit(x[train], y[train])
+            .best_estimator_
+        )
+        auc = roc_auc_score(y[test], tree.predict_proba(x[test])[:, 1]) if two else np.nan
+        runs.append([tree.score(x[test], y[test]), auc, tree.get_n_leaves()])
+    return list(np.mean(runs, axis=0))
