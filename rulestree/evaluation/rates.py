@@ -16,6 +16,7 @@ from ..model.answers import probabilities
 from ..model.outcomes import Predictor
 from .scores import Labelled, Scores
 
+SEARCHED = 2 / 3  # A search picks the rules that happen to look good, so their rows count for this much in a range.
 Z = 1.959964  # A normal variable stays within this many standard deviations 95 times in 100.
 
 
@@ -48,9 +49,10 @@ class Rates(NamedTuple):
 
     @classmethod
     def of_training(cls, model: Predictor, positive: Value) -> Rates:
+        evidence = model.origin.evidence * (SEARCHED if model.origin.smoothing else 1)
         answering = ((i, outcome) for i, outcome in enumerate(model.outcomes) if outcome.covered)
         cells = [(i, *cell) for i, outcome in answering for cell in outcome.answered(model.origin.target)]
-        return cls.of(model, positive, list(np.array(cells).T), model.origin.evidence)
+        return cls.of(model, positive, list(np.array(cells).T), evidence)
 
     @classmethod
     def of_test(cls, model: Predictor, positive: Value, scores: Scores, found: Array, evidence: float) -> Rates:

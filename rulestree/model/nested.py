@@ -25,14 +25,16 @@ SPELLINGS = {"date": r"\d{4}-\d\d-\d\d", "duration": ".*days", "time": r"\d\d?:\
 def to_nested(model: Model, make: Callable[[Any], Any] = dict) -> Any:
     """Built from the leaves up, so no depth is too deep. Values that share a branch hold the very same subtree."""
     built: list[Any] = [None] * len(model.nodes)
-    keys = _each_key if _has_a_key_for_each_value(model) else cache(lambda condition: [condition.key()])
+    keys = cache(_each_key if _has_a_key_for_each_value(model) else lambda condition: [condition.key()])
     for index in reversed(range(len(built))):
         node = model.nodes[index]
         if node.conditions:
-            branches = [
-                (key, built[child]) for test, child in zip(node.conditions, node.children) for key in keys(test)
-            ]
-            column = node.conditions[0].column
+            column, below = node.conditions[0].column, built[node.first_child : node.first_child + len(node.conditions)]
+            branches: list[tuple[Any, Any]]
+            if column.ordered:  # Thresholds seldom repeat, so caching their keys would not pay.
+                branches = [(test.key(), subtree) for test, subtree in zip(node.conditions, below)]
+            else:
+                branches = [(key, subtree) for test, subtree in zip(node.conditions, below) for key in keys(test)]
             if len(branches) > len(node.conditions):
                 branches.sort(key=lambda branch: column.codes.get(branch[0], math.inf))
             built[index] = make([(column.name, make(branches))])

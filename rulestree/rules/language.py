@@ -16,7 +16,7 @@ from ..data.table import Table
 from .sample import Body, Sample
 
 BOUNDS = 32  # A threshold need not be exact: it is priced as one of this many.
-SURCHARGE = 3.0  # Bits more for each test, in a noisy table of two classes. Among more, luck has less to gain.
+SURCHARGE = 2.25  # Bits more for each test, in a noisy table of two classes. Among more, luck has less to gain.
 NOISY = (60, 500)  # A table counts as noisy by degrees, as the bits that no rule explains go from one to the other.
 DIRECTIONS = {"+": 1, "-": -1, 1: 1, -1: -1}
 

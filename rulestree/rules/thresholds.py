@@ -52,21 +52,24 @@ def _moved(lists: Lists, listing: Listing, place: int, number: int, test: Within
     if test.column.kind != "number" or math.isinf(high - low):
         return best
     allowed = best.cost + (0 if sample.homework else np.interp(lists.language.noise, (0, 1), AS_GOOD)) + 1e-6
-    rounded = (cut_at(one) for one in _round_numbers(low, high, table.levels[column]))
+    rounded = (cut_at(one) for one in _round_numbers(low, high, table.levels[column], clean=lists.language.noise < 0.5))
     return next((one for one in rounded if one.cost <= allowed), best)
 
 
-def _round_numbers(low: Number, high: Number, values: Array) -> Iterator[Number]:
-    """Thresholds near the gap between two values, the roundest first, the last in it. Whole numbers stay whole."""
+def _round_numbers(low: Number, high: Number, values: Array, clean: bool) -> Iterator[Number]:
+    """Thresholds near the gap between two values, the roundest first, the last in it. Whole numbers stay whole.
+
+    In a `clean` table the gap is a true boundary, so a threshold inside it keeps to its middle half.
+    """
     whole = not (values[np.isfinite(values)] % 1).any()
     middle = low // 2 + high // 2 + (low % 2 + high % 2) // 2 if whole else low / 2 + high / 2
     last = int(middle) if whole else roundest(low, high)
     for power in range(math.floor(math.log10(max(abs(low), abs(high)))), -300, -1):
         for step in (10.0**power, 10.0**power / 2):
-            if step < (high - low) / 2 or (whole and step < 1) or abs(middle) > 1e12 * step:
+            if step < (high - low) / (2 if clean else 20) or (whole and step < 1) or abs(middle) > 1e12 * step:
                 yield last
                 return
             near = round(round(middle / step) * step, 1 - power) + 0.0
-            if not low <= near < high or abs(near - middle) <= (high - low) / 4:
+            if not (clean and low <= near < high) or abs(near - middle) <= (high - low) / 4:
                 yield near
     yield last

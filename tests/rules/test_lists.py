@@ -119,7 +119,7 @@ def test_printouts_say_how_to_read_them(penguins):
 @needs_shared
 def test_german_credit_gets_a_few_rules_that_hold():
     result = evaluate(*reference("credit-g"), reference_folds("credit-g") % 5, learn_rules)
-    assert result.accuracy > result.baseline and result.size < 12
+    assert result.auc > 0.68 and result.size < 12
 
 
 def test_a_small_table_of_amounts_gets_its_rule():
