@@ -45,7 +45,7 @@ def placed(values: Array | bool, places: Array, size: int, elsewhere: int) -> Ar
 
 
 def whole_if_possible(counts: Array) -> Array:
-    return counts if (counts % 1).any() else counts.astype(np.int64)
+    return counts if (counts != np.floor(counts)).any() else counts.astype(np.int64)
 
 
 def compact(keys: Array, limit: int) -> tuple[Array, Array]:

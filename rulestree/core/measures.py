@@ -64,7 +64,9 @@ def shares(counts: Array) -> Array:
 
 
 def x_log_x(x: Array) -> Array:
-    """x log2 x, with 0 log 0 = 0."""
+    """x log2 x, with 0 log 0 = 0. Many small whole counts are looked up, which is faster."""
+    if isinstance(x, np.ndarray) and x.dtype == np.intp and x.size > 500 and 2 * (most := x.max()) < x.size:
+        return x_log_x(np.arange(most + 1.0)).take(x)
     return np.asarray(x * np.log2(np.maximum(x, TINY)))
 
 

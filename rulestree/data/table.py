@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..core.arrays import Array
+from ..core.arrays import Array, compact
 from ..core.loss import Costs, Loss, loss_for
 from .cells import Cells, Rows
 from .columns import MISSING, Column, Number, Value, at_most, plain
@@ -173,6 +173,12 @@ class Table:
 
 
 def ranked(cells: Cells, column: Column) -> Coded:
+    if cells.values.dtype == np.int64 and len(cells.values) and not cells.missing.any():
+        whole = np.ascontiguousarray(cells.values)
+        lowest, highest = int(whole.min()), int(whole.max())
+        if highest - lowest < 255:  # Small whole numbers need no sorting.
+            held, places = compact(whole - lowest, highest - lowest + 1)
+            return Coded(column, places.astype(np.uint8) + np.uint8(1), held.astype(np.int64) + lowest)
     rows = (~cells.missing).nonzero()[0]
     values = cells.values.take(rows) if column.has_missing else cells.values
     if len(values) > 2000 and len(np.unique(values[:: len(values) // 500])) < 250:  # Few values: hashing beats sorting.

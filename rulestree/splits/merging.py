@@ -12,14 +12,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..core import measures
-from ..core.arrays import TINY, Array
+from ..core.arrays import TINY, Array, whole_if_possible
 from .candidates import SLACK, Candidates, Groups, Merge, MissingRows
 from .counts import Counts, Nodes
 from .prices import branch_bits, grouping_bits, one_bit
 from .values import by_value
 
 MOST_VALUES = 32  # More are first sorted into this many lots.
-MOST_CELLS = 1 << 20  # Pairs are compared in pieces of this size, which stay in cache.
+MOST_PAIRS = 1 << 18  # Places are merged together until they have this many pairs of values...
+MOST_CELLS = 1 << 15  # ...whose counts are compared in pieces of this size, which stay in cache.
 
 
 def merged_groups(nodes: Nodes, counts: Counts, found: Candidates) -> None:
@@ -40,7 +41,9 @@ def merged_groups(nodes: Nodes, counts: Counts, found: Candidates) -> None:
         cells = (lot * len(places) + places).ravel()
         table = np.array([np.bincount(cells, part.ravel(), (MOST_VALUES + 1) * len(places)) for part in table])
         table = table.reshape(width, MOST_VALUES + 1, -1)
-    group, step = np.empty(table.shape[1:], dtype=np.intp), max(1, MOST_CELLS // (width * table.shape[1] ** 2))
+    if criterion.in_bits:
+        table = whole_if_possible(table)
+    group, step = np.empty(table.shape[1:], dtype=np.intp), max(1, 2 * MOST_PAIRS // table.shape[1] ** 2)
     for start in range(0, len(places), step):
         part = slice(start, start + step)
         merger = Merger(nodes, table[..., part].copy(), whole[:, part], in_line[part])
@@ -109,8 +112,13 @@ class Merger:
 
     def _compare(self, at: Array, a: Array, b: Array) -> None:
         flat, (a_at, b_at) = self.table.reshape(len(self.table), -1), (one * len(self.loss) + at for one in (a, b))
-        whole = self.whole[:, at] if self.criterion.against_expected else self.whole
-        together = self.criterion.table_cost(flat.take(a_at, axis=1) + flat.take(b_at, axis=1), whole)
+        together, step = np.empty(len(at)), max(1000, MOST_CELLS // len(flat))
+        for start in range(0, len(at), step):
+            part = slice(start, start + step)
+            counts = flat.take(a_at[part], axis=1)
+            counts += flat.take(b_at[part], axis=1)
+            whole = self.whole[:, at[part]] if self.criterion.against_expected else self.whole
+            together[part] = self.criterion.table_cost(counts, whole)
         self.loss[at, self.pair_of[a, b]] = together - self.cost.take(a_at) - self.cost.take(b_at)
 
     def _allowed(self, at: Array) -> tuple[Array, Array]:

@@ -59,9 +59,12 @@ class Batch(Nodes):
 
     def codes(self, columns: Array) -> Array:
         """(columns, entries)"""
-        if len(self.rows) > 2000:
-            return np.array([self.table.codes[column].take(self.rows) for column in columns.tolist()])
-        return np.asarray(self.table.codes.take(columns[:, None] * len(self.table.y) + self.rows))
+        if len(self.rows) <= 2000:
+            return np.asarray(self.table.codes.take(columns[:, None] * len(self.table.y) + self.rows))
+        codes = np.empty((len(columns), len(self.rows)), dtype=self.table.codes.dtype)
+        for column, own in zip(columns.tolist(), codes):
+            self.table.codes[column].take(self.rows, out=own, mode="clip")  # The default mode would copy `own`.
+        return codes
 
     def order(self, columns: Array) -> Array:
         """(columns, entries): the entries by node, then by value."""
@@ -87,7 +90,8 @@ class Batch(Nodes):
         span = nodes * (1 if self.criterion.regression else self.width)
         if len(codes) > 1 and values <= 16 and 8 * values**2 * span <= len(self.rows):
             half = (len(codes) + 1) // 2
-            pairs = codes[:half].astype(np.uint8) * np.uint8(values) + codes[-half:].astype(np.uint8)
+            codes = codes.astype(np.uint8, copy=False)
+            pairs = codes[:half] * np.uint8(values) + codes[-half:]
             joint = self._count(pairs, int(values) ** 2).reshape(-1, values, values, half, nodes)
             return np.concatenate([joint.sum(axis=2), joint.sum(axis=1)[:, :, len(codes) % 2 :]], axis=2)
 

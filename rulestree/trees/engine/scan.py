@@ -14,8 +14,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ...core.arrays import TOLERANCE, Array, group_stably, running, starts_of
-from ...core.measures import x_log_x
+from ...core.arrays import TOLERANCE, Array, group_stably, ranges, running, starts_of
+from ...core.measures import VARIANCE, x_log_x
 from ...data.columns import MISSING
 from ...splits.candidates import HIGH, LOW, MissingRows
 from ...splits.thresholds import Cut, least_side
@@ -48,20 +48,23 @@ class Scan:
     def best_cut(self, codes: Array, order: Array, missing_rows: MissingRows, missing_side: int) -> Cut:
         """`codes` are already in `order`. Missing values go to `missing_side`, or are left out if it is MISSING."""
         batch = self.batch
-        known = codes != MISSING if missing_side != LOW and (codes[:, batch.starts] == MISSING).any() else None
+        missing = codes == MISSING if missing_side != LOW and (codes[:, batch.starts] == MISSING).any() else None
+        known = None if missing is None or missing_side == HIGH else ~missing
+        if missing is not None and missing_side == HIGH:
+            turned = self._missing_last(missing)
+            codes, order = codes.take(turned), order.take(turned)
         alike = known is None and batch.weights is None
-        sides = self.common_sides if alike else Sides(self, self.share.take(order), known, missing_rows, missing_side)
+        sides = self.common_sides if alike else Sides(self, self.share.take(order), known, missing_rows)
         if batch.criterion.regression:
-            (y_left, y_right), (yy_left, yy_right) = (sides.totals(moment.take(order)) for moment in self.moments)
-            costs = batch.criterion.shortcut.cost(sides.left, y_left, yy_left) + batch.criterion.shortcut.cost(
-                sides.right, y_right, yy_right
-            )
+            costs = self._amount_costs(order, sides)
         else:
             costs = self._class_costs(order, sides, alike)
 
         barred = np.empty(codes.shape, dtype=bool)
         np.equal(codes[:, 1:], codes[:, :-1], out=barred[:, :-1])  # There is no threshold between equal values.
         barred[:, self.ends] = True
+        if missing is not None and missing_side == HIGH:  # Nor just before the missing values.
+            barred[:, :-1] |= codes[:, 1:] == MISSING
         if batch.real is None:
             barred |= sides.too_small
         else:
@@ -78,15 +81,30 @@ class Scan:
             costs.take(best) * batch.size, left, right, codes.take(best), codes.take(best + 1, mode="clip"), compared
         )
 
+    def _missing_last(self, missing: Array) -> Array:
+        """Flat positions that move each node's missing values from its start to its end."""
+        batch = self.batch
+        count = np.add.reduceat(missing.view(np.uint8), batch.starts, axis=1, dtype=np.intp)
+        starts = np.arange(0, missing.size, missing.shape[1])[:, None] + batch.starts
+        pieces = np.dstack([starts + count, starts]), np.dstack([batch.lengths - count, count])
+        return ranges(pieces[0].ravel(), pieces[1].ravel()).reshape(missing.shape)
+
+    def _amount_costs(self, order: Array, sides: Sides) -> Array:
+        criterion, (y, y_squared) = self.batch.criterion, self.moments
+        y_left, y_right = sides.totals(y.take(order))
+        if criterion.impurity is VARIANCE and sides.known is None:  # The two sides' Σy² add up to the node's.
+            for sums, inverse_size in zip((y_left, y_right), sides.inverses):
+                sums *= sums
+                sums *= inverse_size
+            y_left += y_right
+            return np.subtract(self.squares, y_left, out=y_left)
+        (yy_left, yy_right), cost = sides.totals(y_squared.take(order)), criterion.shortcut.cost
+        return np.asarray(cost(sides.left, y_left, yy_left) + cost(sides.right, y_right, yy_right))
+
     def _class_costs(self, order: Array, sides: Sides, alike: bool) -> Array:
         batch = self.batch
         by_class = group_stably(batch.y.take(order), self.class_lengths)
-        if alike:
-            steps = self.common_steps
-        else:
-            steps = self._steps(
-                sides.moving.take(by_class), sides.share.take(by_class) if sides.missing_side == HIGH else None
-            )
+        steps = self.common_steps if alike else self._steps(sides.moving.take(by_class))
         terms = []
         for step, start in steps:
             dealt = np.empty(order.shape, dtype=np.int64)
@@ -99,10 +117,10 @@ class Scan:
             batch.criterion.shortcut.cost(sides.left, terms[0]) + batch.criterion.shortcut.cost(sides.right, terms[1])
         )
 
-    def _steps(self, moving: Array, counted: Array | None) -> list[tuple[Array, Array | int]]:
+    def _steps(self, moving: Array) -> list[tuple[Array, Array | int]]:
         """For each side: the steps of Σ term(count), class by class, and the value that it starts from at each node."""
         batch, term, starts = self.batch, self.batch.criterion.shortcut.term, self.run_starts
-        totals = np.add.reduceat(moving if counted is None else counted, starts, axis=1)
+        totals = np.add.reduceat(moving, starts, axis=1)
         crossed = running(moving, starts)
         left = _whole(term(crossed * (1 / ONE)))
         right = _whole(term((totals.repeat(self.run_lengths, axis=1) - crossed) * (1 / ONE)))
@@ -122,28 +140,25 @@ class Scan:
         return [(differences(left, 0), 0), (differences(right, at_first), start)]
 
     @cached_property
+    def squares(self) -> Array:
+        """Σy² of each entry's node."""
+        return np.asarray(np.add.reduceat(self.moments[1], self.batch.starts) / ONE).repeat(self.batch.lengths)
+
+    @cached_property
     def common_sides(self) -> Sides:
-        return Sides(self, self.share[None], None, MissingRows.of(self.batch, None), MISSING)
+        return Sides(self, self.share[None], None, MissingRows.of(self.batch, None))
 
     @cached_property
     def common_steps(self) -> list[tuple[Array, Array | int]]:
         share = self.share[self.batch.starts][self.runs % len(self.batch.nodes)]
-        return self._steps(share.repeat(self.run_lengths)[None], None)
+        return self._steps(share.repeat(self.run_lengths)[None])
 
 
 class Sides:
     """The share of its node that is on each side after each crossing. Missing values (not `known`) never cross."""
 
-    def __init__(
-        self, scan: Scan, share: Array, known: Array | None, missing_rows: MissingRows, missing_side: int
-    ) -> None:
-        self.batch, self.ends, self.share, self.known, self.missing_side = (
-            scan.batch,
-            scan.ends,
-            share,
-            known,
-            missing_side,
-        )
+    def __init__(self, scan: Scan, share: Array, known: Array | None, missing_rows: MissingRows) -> None:
+        self.batch, self.ends, self.known = scan.batch, scan.ends, known
         self.moving = share if known is None else share * known
         self.left, self.right = self.totals(share.copy())
         self.least = np.maximum(
@@ -155,15 +170,13 @@ class Sides:
         return np.asarray(np.minimum(left, right) < self.least.repeat(self.batch.lengths, axis=1))
 
     def totals(self, amounts: Array) -> tuple[Array, Array]:
-        starts = self.batch.starts
-        left = running(amounts if self.known is None else amounts * self.known, starts)
-        total = (
-            np.add.reduceat(amounts, starts, axis=1)
-            if self.known is not None and self.missing_side == HIGH
-            else left[:, self.ends]
-        )
-        left, right = left * (1 / ONE), (total * (1 / ONE)).repeat(self.batch.lengths, axis=1)
+        left = running(amounts if self.known is None else amounts * self.known, self.batch.starts) * (1 / ONE)
+        right = left[:, self.ends].repeat(self.batch.lengths, axis=1)
         return left, np.subtract(right, left, out=right)
+
+    @cached_property
+    def inverses(self) -> list[Array]:
+        return [1 / np.maximum(side, 1 / ONE) for side in (self.left, self.right)]
 
     @cached_property
     def size_terms(self) -> Array:
