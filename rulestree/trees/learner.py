@@ -64,4 +64,6 @@ def fit(table: Table, options: Options) -> Model:
         raise ValueError("costs= needs constant leaves: a formula answers with its likeliest class")
     tree = grow(table, options, search)
     leaves.prune(tree)
-    return completed(leaves.fill(finish(tree)[0], table), table)
+    model = leaves.fill(finish(tree)[0], table)
+    as_counted = not model.origin.smoothing and table.costs is None and table.importance is None
+    return model if as_counted else completed(model, table)

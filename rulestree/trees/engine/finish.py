@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from functools import cache, partial
 
 import numpy as np
+import pandas as pd
 
-from ...core.arrays import first_best
+from ...core.arrays import Array, first_best, placed
 from ...data.columns import MISSING, Column
 from ...data.conditions import Among, Condition, Within, with_neighbours
 from ...data.table import Table
@@ -35,6 +36,13 @@ def threshold_condition(column: Column, threshold: float | None, branch: int, mi
     )
 
 
+def _distinct_rows(array: Array) -> tuple[Array, Array]:
+    """The distinct rows, and each row's place among them."""
+    as_bytes = np.ascontiguousarray(array).view(f"V{array[0].nbytes}").ravel().astype(object)
+    places, distinct = pd.factorize(as_bytes)
+    return array[placed(np.arange(len(array)), places, len(distinct), 0)], places
+
+
 def finish(tree: Draft) -> tuple[Model, list[int]]:
     """The model, and for each of its nodes the draft's."""
     table, size = tree.table, tree.table.loss.sizes(tree.summaries[: tree.size])
@@ -44,24 +52,28 @@ def finish(tree: Draft) -> tuple[Model, list[int]]:
     split_of, column_of, by_value, missing_side, tied = (
         array[: tree.size].tolist() for array in (tree.split, tree.column, tree.by_value, tree.missing_side, tree.ties)
     )
-    slots = list(zip(tree.slot_child[used].tolist(), tree.slot_branch[used].tolist()))
-    families: dict[int, dict[int, tuple[int, ...]]] = {}  # For each split that is left: its children's branches.
+    children, numbers = tree.slot_child[used].tolist(), tree.slot_branch[used].tolist()
     order = [0]
     for node in order:
         if (split := split_of[node]) != LEAF:
-            family = families[split] = {}
-            for child, branch in slots[starts[split] : starts[split + 1]]:
-                family[child] = (*family.get(child, ()), branch)
-            order += family
-    thresholds, among = tree.thresholds(np.array(list(families), dtype=np.intp)), cache(partial(value_condition, table))
+            order += dict.fromkeys(children[starts[split] : starts[split + 1]])
+    splits = tree.split[order]
+    thresholds, among = tree.thresholds(splits[splits != LEAF]), cache(partial(value_condition, table))
 
+    # A large tree has the same few counts again and again, and nodes that share them share their objects.
+    examples, kinds = _distinct_rows(tree.summaries[order])
+    leaves = [Node(outcome) for outcome in outcomes(table.target, examples)]
+    without_errors = cache(lambda kind: Outcome(*leaves[kind].outcome[:4]))
     nodes, first_child = [], 1
     paths: dict[int, tuple[Condition, ...]] = {}  # The tests of ordered levels on the way to each node.
-    for node, outcome in zip(order, outcomes(table.target, tree.summaries[order])):
+    for node, kind in zip(order, kinds.tolist()):
         if (split := split_of[node]) == LEAF:
-            nodes.append(Node(outcome))
+            nodes.append(leaves[kind])
             continue
-        family, column = families[split], column_of[split]
+        column = column_of[split]
+        family: dict[int, tuple[int, ...]] = {}  # Each child's branches.
+        for slot in range(starts[split], starts[split + 1]):
+            family[children[slot]] = (*family.get(children[slot], ()), numbers[slot])
         conditions: list[Condition] = [
             among(column, branches)
             if by_value[split]
@@ -77,7 +89,7 @@ def finish(tree: Draft) -> tuple[Model, list[int]]:
             heaviest = int(first_best(size[list(family)] / size[node]))
             conditions[heaviest] = conditions[heaviest]._replace(missing=True, as_heaviest=True)
         rival = table.columns[tree.tied_with[split]].name if tied[split] else None
-        nodes.append(Node(Outcome(*outcome[:4]), tuple(conditions), first_child, rival, tied[split]))
+        nodes.append(Node(without_errors(kind), tuple(conditions), first_child, rival, tied[split]))
         first_child += len(family)
     model = Model(origin_of(table, tree.options.describe(), tree.options), nodes)
     if tree.options.missing == "fractional" and table.has_missing.any():
