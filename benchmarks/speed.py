@@ -1,4 +1,4 @@
-"""CPU time beside scikit-learn's trees, whose time includes ordinal encoding. Name parts to run only those."""
+"""CPU time beside scikit-learn's trees, whose time includes encoding. Name parts to run only those."""
 
 import compileall
 import resource
@@ -10,21 +10,24 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import cpu_time, public, show, workloads
-from sklearn.preprocessing import OrdinalEncoder
+from common import SHARED, cpu_time, public, risk_tables, show
+from generated import workloads
+from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import rulestree
 from rulestree import learn, load_dataset
 
 ENTROPY = partial(DecisionTreeClassifier, criterion="entropy")
+ORDINAL = partial(OrdinalEncoder, handle_unknown="use_encoded_value", unknown_value=-1)
+ONE_HOT = partial(OneHotEncoder, handle_unknown="ignore", sparse_output=False)
 
 
 class Peer:
-    def __init__(self, df, target, kind=ENTROPY):
+    def __init__(self, df, target, kind=ENTROPY, encoder=ORDINAL):
         self.text = [name for name in df.columns.drop(target) if df[name].dtype.kind not in "biuf"]
         self.numbers = df.columns.drop([target, *self.text])
-        self.encoder = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1, dtype=np.float32)
+        self.encoder = encoder(dtype=np.float32)
         self.tree = kind(random_state=0).fit(self.encoded(df, self.encoder.fit_transform), df[target])
 
     def encoded(self, df, encode):
@@ -35,9 +38,9 @@ class Peer:
         return self.tree.predict(self.encoded(df, self.encoder.transform))
 
 
-def race(name, df, target="label", kind=ENTROPY, repeats=3, **options):
+def race(name, df, target="label", kind=ENTROPY, encoder=ORDINAL, repeats=3, **options):
     ours = cpu_time(lambda: learn(df, target, **options), repeats)
-    theirs = cpu_time(lambda: Peer(df, target, kind), repeats if len(df) < 60_000 else 1)
+    theirs = cpu_time(lambda: Peer(df, target, kind, encoder), repeats if len(df) < 60_000 else 1)
     return [name, ours, theirs, theirs / ours]
 
 
@@ -79,6 +82,17 @@ def shapes():
     ]
 
 
+def risk():
+    """Real tables with a rare class. The peer's categories are one-hot encoded."""
+    if not SHARED.is_dir():
+        print("risk: left out, as its tables are listed in ../shared, which is absent.\n")
+        return []
+    return [
+        race(f"{name} ({len(df):,} × {df.shape[1] - 1})", df, target, encoder=ONE_HOT, task="classification")
+        for name, df, target, _ in risk_tables()
+    ]
+
+
 def predict():
     rows = []
     for name, make in workloads().items():
@@ -116,7 +130,7 @@ def importing():
     return [[line, time, alone, alone / time] for line, time in zip(lines[1:], ours)]
 
 
-PARTS = {part.__name__: part for part in (default, c45, cart, regression, shapes, predict, importing, million)}
+PARTS = {part.__name__: part for part in (default, c45, cart, regression, shapes, risk, predict, importing, million)}
 for name in sys.argv[1:] or PARTS:
-    rows = PARTS[name]()
-    show(rows, [name, "rulestree", "peer", "times faster", "memory"][: len(rows[0])], mean=False)
+    if rows := PARTS[name]():
+        show(rows, [name, "rulestree", "peer", "times faster", "memory"][: len(rows[0])], mean=False)
