@@ -72,3 +72,14 @@ def test_a_file_names_no_rare_value_that_the_printout_does_not(tmp_path):
     for text in (model.to_text(), (tmp_path / "model.json").read_text(), model.to_python(), str(pickle.dumps(model))):
         assert "Main St" in text and "Secret" not in text
     assert load(tmp_path / "model.json").predict(df).equals(model.predict(df))
+
+
+def test_rule_sets_and_estimators_pickled_by_version_1_open(penguins):
+    then, rows = pickle.loads((SAVED / "v1-rules-and-estimator.pickle").read_bytes()), penguins.drop(columns="species")
+    assert [then[name].predict(rows).tolist() for name in ("rules", "estimator")] == then["answers"]
+    assert then["rules"].to_frame()["covered"].tolist() == then["counts"]
+    assert then["rules"].recount(penguins.assign(n=2)).to_frame()["covered"].tolist() == then["counts"]
+    assert (
+        then["estimator"].get_params()["class_weight"] is None
+        and then["estimator"].fit(rows, penguins["species"]).tree_.depth == 2
+    )
