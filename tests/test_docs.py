@@ -41,5 +41,5 @@ def test_links_lead_somewhere():
     assert len(links) > 7 and [link for link in links if not link.exists()] == []
 
 
-def test_the_readmes_picture_is_what_the_product_draws(weather):
+def test_the_manuals_picture_is_what_the_product_draws(weather):
     assert (ROOT / "docs/weather.svg").read_text("utf-8") == learn(weather, "Play").to_svg(highlight=weather.iloc[0])

@@ -1,5 +1,7 @@
 import ast
 import inspect
+import subprocess
+import sys
 
 import pytest
 from helpers import WEATHER_TREE, generated
@@ -53,3 +55,8 @@ def test_it_is_short_and_stands_alone():
         ast.unparse(node) for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Import | ast.ImportFrom)
     ]
     assert source.count("\n") <= 200 and not any("rulestree" in line or "from ." in line for line in imports)
+
+
+def test_it_is_reached_from_the_package_alone():
+    code = "import rulestree; print(rulestree.textbook.entropy([1, 1]))"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "1.0\n"
