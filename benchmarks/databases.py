@@ -1,6 +1,6 @@
 """Learning from Parquet through DuckDB, at two sizes: time, peak memory and queries, beside DuckDB's own full scan.
 
-python benchmarks/databases.py [ROWS]   (50 million by default, which takes 2 GB of disk)
+python benchmarks/databases.py [ROWS]   (50 million by default, which takes 3 GB of disk)
 """
 
 import json

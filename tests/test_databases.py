@@ -260,3 +260,10 @@ def test_the_spark_dialect_gives_the_models_answers(spark, tmp_path):
     for values in (["e", "E", "é", "e "], pd.date_range("2024-01-01", periods=4, freq="s"), np.arange(4) + 2**53):
         df = pairs(values, "abcd")
         assert in_sql(learn(df, "y"), df) == list("abcd")
+
+
+@embedded
+def test_rules_to_start_with_keep_their_answers(upload, small_samples):
+    df = claims()
+    rules = learn_rules(upload(df), "y", positive="fraud", start_with="IF amount < 100 THEN y = fraud")
+    assert rules.to_frame().loc[0, ["then", "covered"]].tolist() == ["fraud", (df["amount"] < 100).sum()]

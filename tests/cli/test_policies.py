@@ -77,3 +77,10 @@ def test_parquet_past_the_limits_goes_through_duckdb(run, monkeypatch, path):
     assert "--format sql" in run(f"predict model.json {path}")[2]
     with pytest.raises(ValueError, match="too large for memory"):
         read_table(path)
+
+
+def test_a_rules_file_can_start_a_list(run, tmp_path):
+    (tmp_path / "house.rules").write_text("IF Windy = t THEN Play = no  # Gusts\n")
+    status, out, _ = run("rules weather --start-with house.rules --format source")
+    assert status == 0 and out.startswith("IF Windy = t THEN Play = no  # Gusts\n")
+    assert "overwritten" in run("rules weather --start-with house.rules --save house.rules")[2]
