@@ -171,7 +171,7 @@ def with_neighbours(branches: Sequence[Condition], path: Sequence[Condition]) ->
             codes = codes[condition.holds(Cells(codes, codes == MISSING))]
     members: list[list[Value]] = [[] for _ in groups]
     for code in codes.tolist() if branch_of else ():
-        members[branch_of[seen[np.abs(seen - code).argmin()]]].append(column.values[code - 1])
+        members[branch_of[int(seen[np.abs(seen - code).argmin()])]].append(column.values[code - 1])
     return [group._replace(values=tuple(values)) for group, values in zip(groups, members)]
 
 

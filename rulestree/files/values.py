@@ -37,7 +37,7 @@ class Cells:
         self.texts = [cell for cell in self.stated if isinstance(cell, str)]
 
     def where(self, cell: Any) -> str:
-        row = self.rows[(self.places == self.distinct.index(cell)).argmax()]
+        row = self.rows[int((self.places == self.distinct.index(cell)).argmax())]
         return f"{plain(cell)!r} (line {self.line(int(row))})"
 
     def mapped(self, values: dict[Any, Any], dtype: Any = None) -> pd.Series:

@@ -28,7 +28,7 @@ def merged_groups(nodes: Nodes, counts: Counts, found: Candidates) -> None:
     first = 0 if options.missing == "side" else 1  # Only then is "missing" a value like any other.
     missing_rows = MissingRows.of(nodes, counts.table[:, 0] if first else None)
     width, values, *shape = counts.table.shape
-    table = counts.table.reshape(width, values, -1).copy()  # From here on, a place is a column at a node.
+    table: Array = counts.table.reshape(width, values, -1).copy()  # From here on, a place is a column at a node.
     table[:, :first] = 0
     whole = np.broadcast_to(missing_rows.whole, (width, *shape)).reshape(width, -1)
     present, places = criterion.size(table) > 0, np.arange(table.shape[2])
