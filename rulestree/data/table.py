@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..core.arrays import Array, compact
+from ..core.arrays import Array, compact, placed
 from ..core.loss import Costs, Loss, loss_for
 from .cells import Cells, Rows
 from .columns import MISSING, Column, Number, Value, at_most, plain
@@ -104,6 +104,14 @@ class Table:
         return np.array([column.has_missing for column in self.features], dtype=bool)
 
     @cached_property
+    def all_different(self) -> Array:
+        """The columns in which every row has a known value of its own."""
+        rows = len(self.y)
+        return np.array(
+            [size == rows and placed(True, codes, rows + 1, 0)[1:].all() for size, codes in zip(self.sizes, self.codes)]
+        )
+
+    @cached_property
     def sorted_columns(self) -> Array:
         """The columns that `orders` is about."""
         return (self.sizes > FEW_VALUES).nonzero()[0]
@@ -187,7 +195,7 @@ def ranked(cells: Cells, column: Column) -> Coded:
         codes[rows] = ranks + 1
         return Coded(column, codes, np.asarray(levels, dtype=values.dtype))
     order = values.argsort()
-    values, rows = values.take(order), rows.take(order)
+    values, rows = values.take(order), rows.take(order) if column.has_missing else order
     first = np.ones(len(values), dtype=bool)
     first[1:] = values[1:] != values[:-1]
     codes = np.zeros(len(cells.values), dtype=np.uint32)

@@ -8,6 +8,7 @@ quantities of categorical data (1980).
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 
@@ -52,7 +53,7 @@ def merged_groups(nodes: Nodes, counts: Counts, found: Candidates) -> None:
                 codes, of = counts.codes[:, start + place, 0], merger.group[lot[:, start + place], place]
                 pair = (codes[present[:, start + place] & (of == one)] for one in (first_lot, second_lot))
                 found.merges.append(Merge(counts.columns[start + place], next(pair), next(pair), loss))
-        group[:, part], table[..., part] = merger.group, merger.table
+        group[:, part], table[..., part] = merger.group, merger.table * merger.alive
 
     group = np.take_along_axis(group, lot, axis=0)
     members = np.bincount((group * len(places) + places)[present], minlength=table[0].size).reshape(table.shape[1:])
@@ -93,6 +94,15 @@ def _lots(nodes: Nodes, table: Array, in_line: Array) -> Array:
     return lots
 
 
+@cache
+def _pairs(values: int) -> tuple[Array, Array, Array]:
+    """Each pair's first and second value, and a grid that gives the pair of any two: -1 for a value with itself."""
+    first, second = np.triu_indices(values, 1)
+    pair_of = np.full((values, values), -1)
+    pair_of[first, second] = pair_of[second, first] = np.arange(len(first))
+    return first, second, pair_of
+
+
 class Merger:
     """Merges values at many places at once. A group's counts end up under its first value."""
 
@@ -100,18 +110,17 @@ class Merger:
         self.criterion, self.least = nodes.criterion, nodes.options.smallest_leaf * SLACK
         self.table, self.whole, self.in_line = table, whole, in_line
         _, values, places = table.shape
+        self.flat = table.reshape(len(table), -1)  # The same counts, with a column for each value at each place.
         self.group = np.arange(values)[:, None].repeat(places, axis=1)
         self.alive = self.criterion.size(table) > 0
         self.cost = self.criterion.table_cost(table, whole[:, None])
-        self.first, self.second = np.triu_indices(values, 1)
-        self.pair_of = np.full((values, values), -1)
-        self.pair_of[self.first, self.second] = self.pair_of[self.second, self.first] = np.arange(len(self.first))
+        self.first, self.second, self.pair_of = _pairs(values)
         self.loss = np.full((places, len(self.first) + 1), np.inf)  # The last is for a value with itself.
         at, pair = (self.alive[self.first] & self.alive[self.second] & (self.alive.sum(axis=0) > 2)).T.nonzero()
         self._compare(at, self.first[pair], self.second[pair])
 
     def _compare(self, at: Array, a: Array, b: Array) -> None:
-        flat, (a_at, b_at) = self.table.reshape(len(self.table), -1), (one * len(self.loss) + at for one in (a, b))
+        flat, a_at, b_at = self.flat, a * len(self.loss) + at, b * len(self.loss) + at
         together, step = np.empty(len(at)), max(1000, MOST_CELLS // len(flat))
         for start in range(0, len(at), step):
             part = slice(start, start + step)
@@ -119,11 +128,12 @@ class Merger:
             counts += flat.take(b_at[part], axis=1)
             whole = self.whole[:, at[part]] if self.criterion.against_expected else self.whole
             together[part] = self.criterion.table_cost(counts, whole)
-        self.loss[at, self.pair_of[a, b]] = together - self.cost.take(a_at) - self.cost.take(b_at)
+        cells = at * self.loss.shape[1] + self.pair_of.take(a * len(self.pair_of) + b)
+        self.loss.ravel()[cells] = together - self.cost.take(a_at) - self.cost.take(b_at)
 
     def _allowed(self, at: Array) -> tuple[Array, Array]:
         """The losses of the pairs that may merge, and the places where one must."""
-        losses, a, b = self.loss[at, :-1], self.first, self.second
+        losses, a, b = self.loss.take(at, axis=0)[:, :-1], self.first, self.second
         if self.in_line[at].any():  # Ordered levels merge only with a neighbour; "missing" with any.
             rank = self.alive[:, at].cumsum(axis=0).T
             losses[self.in_line[at, None] & (rank[:, b] - rank[:, a] > 1) & (a > 0)] = np.inf
@@ -141,14 +151,20 @@ class Merger:
             losses, forced = self._allowed(at)
             lowest = losses.min(axis=1)
             pays = forced | (lowest <= worth[at])
+            if not pays.any():
+                break
             best = (losses <= lowest[:, None] + 1e-7).argmax(axis=1)[pays]
             at, into, gone = at[pays], self.first[best], self.second[best]
             yield at, into, gone, lowest[pays]
-            self.table[:, into, at] += self.table[:, gone, at]
-            self.table[:, gone, at], self.alive[gone, at] = 0, False
+            into_at, gone_at = into * len(self.loss) + at, gone * len(self.loss) + at
+            self.flat[:, into_at] = self.flat.take(into_at, axis=1) + self.flat.take(gone_at, axis=1)
+            self.alive[gone, at] = False
             self.cost[into, at] += self.cost[gone, at] + self.loss[at, best]
-            self.group[:, at] = np.where(self.group[:, at] == gone, into, self.group[:, at])
+            group = self.group.take(at, axis=1)
+            self.group[:, at] = np.where(group == gone, into, group)
             self.loss[at[:, None], self.pair_of[gone]] = np.inf
             left[at] -= 1
-            other, row = (self.alive[:, at] & (np.arange(len(self.group))[:, None] != into)).nonzero()
+            others = self.alive.take(at, axis=1) & (left[at] > 2)
+            others[into, np.arange(len(at))] = False
+            other, row = others.nonzero()
             self._compare(at[row], into[row], other)

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...core.arrays import Array
 from ...data.columns import MISSING
+from ...data.table import FEW_VALUES
 from ...splits.candidates import Candidates, MissingRows
 from ...splits.counts import Counts
 from ...splits.groups import two_groups
@@ -42,7 +43,7 @@ def category_splits(batch: Batch) -> Candidates:
 
 def thresholds(batch: Batch, columns: Array, found: Candidates) -> None:
     """Count the columns with few values, and scan the others."""
-    scanned = np.isin(columns, batch.table.sorted_columns) & batch.criterion.can_scan
+    scanned = (batch.table.sizes[columns] > FEW_VALUES) & batch.criterion.can_scan
     for counts in batch.tables(columns[~scanned]):
         counted_thresholds(batch, counts, found)
     if scanned.any():
@@ -51,7 +52,21 @@ def thresholds(batch: Batch, columns: Array, found: Candidates) -> None:
             alike = columns[scanned & (batch.table.has_missing[columns] == incomplete)]
             for first in range(0, len(alike), step):
                 block = alike[first : first + step]
-                scanned_thresholds(scan, block, batch.codes(block), batch.order(block), found)
+                if batch.table.all_different[block].all():
+                    _thresholds_without_ties(scan, block, found)
+                else:
+                    scanned_thresholds(scan, block, batch.codes(block), batch.order(block), found)
+
+
+def _thresholds_without_ties(scan: Scan, columns: Array, found: Candidates) -> None:
+    """The scan asks of codes only which are equal. Where none are, an entry's place can stand in for its code."""
+    batch, order = scan.batch, scan.batch.order(columns)
+    missing_rows = MissingRows.of(batch, None)
+    places = np.tile(np.arange(1, order.shape[1] + 1, dtype=np.int32), (len(order), 1))
+    record_best(batch, columns, missing_rows, partial(scan.best_cut, places, order, missing_rows), found)
+    for side in (found.low, found.high):
+        rows = batch.rows.take(np.take_along_axis(order, side[columns] - 1, axis=1))
+        side[columns] = batch.table.codes[columns[:, None], rows]
 
 
 def scanned_thresholds(scan: Scan, columns: Array, codes: Array, order: Array, found: Candidates) -> None:
