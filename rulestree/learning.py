@@ -8,6 +8,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, ParamSpec, TypeVar
 
+import pandas as pd
+
 from .core.messages import thousands
 from .data.cells import in_pandas
 from .databases.tables import Remote, is_remote
@@ -16,6 +18,7 @@ from .formats.grammar import parse
 from .model.recount import Either, Tally, measured, redecided
 from .predicting import Predicting, Training
 
+COPIES_ON_WRITE = int(pd.__version__.split(".")[0]) >= 3  # Before that, later edits would reach a shallow copy.
 Arguments = ParamSpec("Arguments")
 Learned = TypeVar("Learned", bound=Predicting)
 
@@ -42,7 +45,7 @@ def learner(search: Callable[Arguments, Learned]) -> Callable[Arguments, Learned
                 return make(_on_every_row(model._model, table, options))  # type: ignore[type-var]
         df = in_pandas(df)
         model = run(df, target, **options)
-        model._training = Training(search.__name__, df.copy(deep=False), options)
+        model._training = Training(search.__name__, df.copy(deep=not COPIES_ON_WRITE), options)
         return model
 
     return learning

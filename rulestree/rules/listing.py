@@ -85,7 +85,7 @@ class Lists:
         """For each rule, given its rows: the list's cost with the rule in its best place, and that place."""
         ends = np.cumsum([len(rows) + listing.sums.size for rows in covers]) // MOST_CELLS
         pieces = np.split(np.arange(len(covers)), np.diff(ends).nonzero()[0] + 1)
-        costs = np.concatenate([self._costs(listing, [covers[i] for i in piece]) for piece in pieces]).round(7)
+        costs = np.concatenate([self._costs(listing, [covers[i] for i in piece.tolist()]) for piece in pieces]).round(7)
         prices = np.array([self.price(body) for body in bodies])
         return costs.min(axis=1) + listing.price + prices, costs.shape[1] - 1 - costs[:, ::-1].argmin(axis=1)
 
