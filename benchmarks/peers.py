@@ -15,11 +15,14 @@ from sklearn.tree import DecisionTreeClassifier
 def c50(df, target, folds):
     """Its rules' accuracy, number, conditions and seconds; or NaN without Rscript, which needs R's C50 package.
 
-    Names and values are replaced, since C5.0 cannot read every text.
+    Names and values are replaced, since C5.0 cannot read every text, nor a column of one value.
     """
     if not shutil.which("Rscript"):
         return [np.nan] * 4
-    columns = [df[name] for name in df.columns.drop(target)] + [df[target].astype(str), pd.Series(folds)]
+    columns = [df[name] for name in df.columns.drop(target) if df[name].nunique() > 1] + [
+        df[target].astype(str),
+        pd.Series(folds),
+    ]
     safe = [
         c if c.dtype.kind in "if" else c.map({v: f"v{i}" for i, v in enumerate(c.dropna().unique())}) for c in columns
     ]
