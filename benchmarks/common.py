@@ -150,13 +150,6 @@ def reference_tables():
             yield name, df, about["target"], np.loadtxt(folder / f"folds/{name}.txt", dtype=int)
 
 
-def workloads():
-    sys.path.append(str(shared()))
-    from workloads import WORKLOADS
-
-    return WORKLOADS
-
-
 def cpu_time(work, repeats=3):
     """The least CPU time of a few runs."""
     times = []

@@ -7,7 +7,8 @@ from functools import partial
 from pathlib import Path
 
 import pandas as pd
-from common import cpu_time, show, workloads
+from common import cpu_time, show
+from generated import workloads
 
 from rulestree import read_table
 

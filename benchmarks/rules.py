@@ -4,7 +4,8 @@ import tracemalloc
 from functools import partial
 
 import pandas as pd
-from common import cpu_time, show, workloads
+from common import cpu_time, show
+from generated import workloads
 from peers import c50
 
 from rulestree import learn_rules

@@ -245,7 +245,8 @@ def _count(rows: float) -> Figure:
 
 
 def _range(low: float, high: float) -> Span:
-    decimals = 1 if high < 0.01 or high - low < 0.01 else 0
+    least = 1 if high < 0.01 else 0
+    decimals = next((n for n in range(least, 4) if not 100 * (high - low) < 10**-n), 4)  # So that the ends differ.
     return Span("-" if np.isnan(low) else f"{fixed(100 * low, decimals)}-{fixed(100 * high, decimals)}%", low, high)
 
 

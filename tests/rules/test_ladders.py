@@ -80,3 +80,8 @@ def test_a_ladder_on_the_command_line(run):
 def test_wrong_options(options, message):
     with pytest.raises(ValueError, match=message):
         learn_rules(customers(200), "y", **options)
+
+
+def test_a_narrow_range_keeps_its_ends_apart():
+    df = pd.DataFrame({"y": ["bad", "good"], "x": 1, "n": [10_000, 9_990_000]})
+    assert "0.098-0.102%" in str(learn_rules(df, "y", counts="n"))  # 0.1% ± 1.96 × √(0.001 / 10,000,000)
