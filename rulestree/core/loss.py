@@ -32,6 +32,8 @@ class ClassLoss:
         return matrix
 
     def summarise(self, y: Array, groups: Array, weights: Array | None, count: int) -> Array:
+        if weights is None and count * self.classes > len(y):  # Then ones take less room than a second table.
+            weights = np.ones(len(y))
         counts = np.bincount(groups * self.classes + y, weights, count * self.classes)
         return counts.reshape(count, self.classes).astype(float, copy=False)
 

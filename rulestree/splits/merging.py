@@ -13,7 +13,8 @@ from functools import cache
 import numpy as np
 
 from ..core import measures
-from ..core.arrays import TINY, Array, whole_if_possible
+from ..core.arrays import TINY, Array, in_blocks, whole_if_possible
+from ..data.columns import MISSING
 from .candidates import SLACK, Candidates, Groups, Merge, MissingRows
 from .counts import Counts, Nodes
 from .prices import branch_bits, grouping_bits, one_bit
@@ -29,8 +30,8 @@ def merged_groups(nodes: Nodes, counts: Counts, found: Candidates) -> None:
     first = 0 if options.missing == "side" else 1  # Only then is "missing" a value like any other.
     missing_rows = MissingRows.of(nodes, counts.table[:, 0] if first else None)
     width, values, *shape = counts.table.shape
-    table: Array = counts.table.reshape(width, values, -1).copy()  # From here on, a place is a column at a node.
-    table[:, :first] = 0
+    table: Array = counts.table.reshape(width, values, -1)  # From here on, a place is a column at a node.
+    table = table * (np.arange(values) != MISSING)[:, None] if first else table
     whole = np.broadcast_to(missing_rows.whole, (width, *shape)).reshape(width, -1)
     present, places = criterion.size(table) > 0, np.arange(table.shape[2])
     in_line = np.array([nodes.columns[column].holds == "levels" for column in counts.columns]).repeat(shape[1])
@@ -44,6 +45,7 @@ def merged_groups(nodes: Nodes, counts: Counts, found: Candidates) -> None:
         table = table.reshape(width, MOST_VALUES + 1, -1)
     if criterion.in_bits:
         table = whole_if_possible(table)
+    table = table.copy()  # Merging adds the counts up in place.
     group, step = np.empty(table.shape[1:], dtype=np.intp), max(1, 2 * MOST_PAIRS // table.shape[1] ** 2)
     for start in range(0, len(places), step):
         part = slice(start, start + step)
@@ -85,8 +87,9 @@ def _lots(nodes: Nodes, table: Array, in_line: Array) -> Array:
     for place in ((size[1:] > 0).sum(axis=0) > MOST_VALUES).nonzero()[0].tolist():
         held, classes = size[1:, place].nonzero()[0] + 1, int(nodes.classes[place % len(nodes.size)])
         if classes > 2 and not in_line[place]:
-            counts = table[:classes, held, place]
-            rank = (-counts.sum(axis=1)).round(9).argsort(kind="stable").argsort()[counts.round(9).argmax(axis=0)]
+            counts = table[:classes, :, place]
+            commonest = in_blocks(lambda block: block.round(9).argmax(axis=0), counts)[held]
+            rank = (-counts[:, 1:].sum(axis=1)).round(9).argsort(kind="stable").argsort()[commonest]
             lots[held, place] = 1 + rank.clip(0, MOST_VALUES - 1)
         else:
             distinct, rank = np.unique(key[held, place], return_inverse=True)

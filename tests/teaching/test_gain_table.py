@@ -1,4 +1,7 @@
+import tracemalloc
+
 import numpy as np
+import pandas as pd
 import pytest
 import slow
 from helpers import BOOKS, book_figures, check_figure, generated, pairs, textbook
@@ -79,3 +82,12 @@ def test_a_wrong_path_is_named(weather):
     with pytest.raises(KeyError, match="did you mean 'Rainy'"):
         gain_table(weather, "Play", {"Outlook": "Rainny"})
     assert gain_table(weather, "Play", {"outlook": "rainy"}).best == "Temp"
+
+
+def test_a_table_of_many_values_and_classes_prints_in_little_memory():
+    rows = np.arange(20_000)
+    df = pd.DataFrame({"v": (rows % 9_900).astype(str), "y": (rows * 7 % 1000).astype(str)})
+    tracemalloc.start()
+    text, peak = str(gain_table(df, "y")), tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert "9888 more" in text and peak < 4 * 8 * 9_900 * 1000  # Four copies of its count table.
