@@ -35,7 +35,9 @@ def _moved(lists: Lists, listing: Listing, place: int, number: int, test: Within
         return lists.having(rest, place, (*body[:number], moved, *body[number + 1 :]))
 
     rows = (lists.covered(body[:number] + body[number + 1 :]) & (rest.owner >= place)).nonzero()[0]
-    codes, cells = compact(np.append(MISSING, table.codes[column].take(rows)), int(table.sizes[column]) + 1)
+    codes, cells = compact(
+        np.append(MISSING, table.codes[column].take(rows).astype(np.intp)), int(table.sizes[column]) + 1
+    )
     if len(codes) < 3:
         return listing
     totals, bits = tabulated(sample, rest, rows, cells[1:], len(codes))

@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
 
@@ -8,13 +9,15 @@ import pandas as pd
 import pytest
 from helpers import WEATHER_TREE
 
-from rulestree import learn
+from rulestree import hand_out, learn
 from rulestree.cli.arguments import EXAMPLES, FORMATS
 
 PROGRAM = [sys.executable, "-m", "rulestree"]
 
 
 def test_every_example_in_the_help_runs(run):
+    hand_out(["s101"], "week3")
+    shutil.copytree("week3/sheets", "handed-in")
     for name, (_, example) in EXAMPLES.items():
         assert example in run(f"{name} --help")[1]
         assert run(example)[0] == 0
