@@ -1,5 +1,6 @@
 """Reference material, generated tables, and small tools that the tests share."""
 
+import html.parser
 import json
 import shutil
 from pathlib import Path
@@ -144,3 +145,16 @@ def awkward_table():
 
 def needs(program):
     return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
+
+
+class Page(html.parser.HTMLParser):
+    def __init__(self, source):
+        super().__init__()
+        self.tags, self.text = set(), ""
+        self.feed(source)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+
+    def handle_data(self, data):
+        self.text += data

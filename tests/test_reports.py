@@ -1,4 +1,3 @@
-import html.parser
 import io
 import subprocess
 import zipfile
@@ -8,7 +7,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from helpers import AWKWARD, needs, pairs
+from helpers import AWKWARD, Page, needs, pairs
 
 from rulestree import RuleSet, RulesTreeWarning, evaluate, learn, learn_rules, load, load_dataset, report, reports
 
@@ -18,19 +17,6 @@ IF annual_inc >= 150000 THEN Class = good
 IF int_rate > 13 AND term != term_36 THEN Class = bad
 ELSE Class = good
 """
-
-
-class Page(html.parser.HTMLParser):
-    def __init__(self, source):
-        super().__init__()
-        self.tags, self.text = set(), ""
-        self.feed(source)
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.add(tag)
-
-    def handle_data(self, data):
-        self.text += data
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,5 @@
 """Users' text stays text in every format, and the formats are accepted by the programs that read them."""
 
-import html.parser
 import itertools
 import subprocess
 
@@ -8,24 +7,11 @@ import docx
 import markdown_it
 import openpyxl
 import pytest
-from helpers import AWKWARD, awkward_table, needs, pairs
+from helpers import AWKWARD, Page, awkward_table, needs, pairs
 
 from rulestree import check, evaluate, gain_table, learn, learn_rules, report
 
 MARKUP = ["*a* _b_ `c`", "[x](http://a.b)", "<script>alert(1)</script>", "www.example.com", "&amp; ~~d~~"]
-
-
-class Page(html.parser.HTMLParser):
-    def __init__(self, source):
-        super().__init__()
-        self.tags, self.text = set(), ""
-        self.feed(source)
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.add(tag)
-
-    def handle_data(self, data):
-        self.text += data
 
 
 def printables(df, target):
