@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import numbers
 from collections.abc import Callable, Hashable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -85,7 +86,8 @@ def evaluate(
         return labelled[rows > 0], {name: each[rows > 0] for name, each in amounts.items() if each is not None}
 
     folds_done: list[Fold] = []
-    positive, gains = origin_of(table, "").of_interest, list[Gains]()
+    origin = origin_of(table, "")
+    positive, gains = origin.of_interest, list[Gains]()
     classes = {label: number for number, label in enumerate(table.target.values)}
     for held_out in _folds(table, copies, folds, keep):
         (training, amounts), (test, test_amounts) = share(copies - held_out), share(held_out)
@@ -102,7 +104,7 @@ def evaluate(
         folds_done.append(
             Fold(scores, len(lengths), sum(lengths), *((auc(*chances), brier(*chances)) if chances else ()))
         )
-    origin = origin_of(table, model._model.origin.learner)
+    origin = replace(origin, learner=model._model.origin.learner)
     return Evaluation(origin, tuple(classes), folds_done, isinstance(model, Tree), gains)
 
 

@@ -271,14 +271,7 @@ def _training_scores(model: Tree | RuleSet) -> Scores | None:
     outcomes = [outcome for outcome in model._rules.outcomes if outcome.covered]
     if not outcomes or origin.regression:
         return None
-    classes = len(origin.target.values)
-    pairs, weights = zip(
-        *(
-            (actual * classes + predicted, rows)
-            for outcome in outcomes
-            for actual, predicted, rows in outcome.answered(origin.target)
-        )
-    )
-    actual, predicted = np.divmod(pairs, classes)
+    cells = [cell for outcome in outcomes for cell in outcome.answered(origin.target)]
+    actual, predicted, weights = map(np.array, zip(*cells))
     guessed = np.full(len(actual), origin.number(origin.whole.value))
-    return Scores(origin.target.values, actual, predicted, guessed, np.array(weights))
+    return Scores(origin.target.values, actual, predicted, guessed, weights)

@@ -8,7 +8,7 @@ from typing import Any, overload
 import pandas as pd
 
 from .core.arguments import checked, takes
-from .core.keywords import KEYWORDS, RULE_OPTIONS
+from .core.keywords import COUNTING, KEYWORDS, RULE_OPTIONS
 from .core.messages import announce
 from .data.prepare import prepare
 from .data.table import Table
@@ -22,8 +22,6 @@ from .model.rules import Rule, RuleList
 from .predicting import Predicting
 from .rules.induce import induce
 from .teaching.classroom import LEARNERS, RulesWorking, classroom_rules
-
-COUNTING = ("task", "categorical", "counts", "weights", "costs", "positive")  # The options that need no search.
 
 
 @takes(RULE_OPTIONS)
@@ -60,8 +58,9 @@ def learn_rules(df: pd.DataFrame, target: Hashable, max_rules: int | None = None
 
 def _house_rules(table: Table, text: str | None) -> list[Rule]:
     """A closing ELSE is passed over, since the rows that reach it are the ones to learn from."""
-    stated = [] if text is None else read_rules(text, table.features, table.target)
-    origin = origin_of(table, "")
+    if text is None:
+        return []
+    stated, origin = read_rules(text, table.features, table.target), origin_of(table, "")
     return [Rule(conditions, answer, origin, reason=reason) for conditions, answer, reason in stated if conditions]
 
 

@@ -123,7 +123,7 @@ class Tree(ReadOnlyDict, Predicting):
     @property
     def depth(self) -> int:
         """The number of tests on the longest path."""
-        return len(self._model.path(len(self._model.nodes) - 1))
+        return self._model.depth
 
     @property
     def n_leaves(self) -> int:

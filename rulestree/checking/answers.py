@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -30,9 +31,6 @@ class Row(NamedTuple):
     branch: Any
     threshold: Any
     cells: list[tuple[Heading, Any]]  # None where a cell is empty.
-
-    def filled(self, heading: Heading) -> bool:
-        return any(other == heading and cell is not None for other, cell in self.cells)
 
 
 def as_tables(table: Any) -> list[pd.DataFrame]:
@@ -77,7 +75,8 @@ class Answers:
             splits.setdefault((row.node, row.column, row.threshold), []).append(row)
         for (node, _, _), rows in splits.items():
             work = works.setdefault(node, Work())
-            claims = [claim for row in rows for claim in self._claims(row, rows)]
+            times = Counter(one for row in rows for one in {heading for heading, cell in row.cells if cell is not None})
+            claims = [claim for row in rows for claim in self._claims(row, times)]
             filled = {claim._replace(written=None) for claim in claims if claim.written is not None}
             work.claims += [claim for claim in claims if claim.written is not None]
             empty = dict.fromkeys(claim for claim in claims if claim.written is None and claim.label != ALONE)
@@ -170,12 +169,12 @@ class Answers:
                 return True
         return False
 
-    def _claims(self, row: Row, rows: Sequence[Row]) -> Iterator[Claim]:
-        """`rows` are those of the same split."""
+    def _claims(self, row: Row, times: Counter[Heading]) -> Iterator[Claim]:
+        """`times` says in how many rows of the same split each heading is filled in."""
         for heading, cell in row.cells:
             measure, column = heading.meaning, row.column if heading.column is None else heading.column
             claim = Claim(measure, column, row.branch, None, row.threshold, cell)
-            whole, several = claim._replace(branch=NO_BRANCH), sum(other.filled(heading) for other in rows) > 1
+            whole, several = claim._replace(branch=NO_BRANCH), times[heading] > 1
             if measure in PLACES:
                 continue
             if heading.label == "node" or (

@@ -142,7 +142,7 @@ def _another_way(judge: Judge, name: Hashable, measure: str | None, best_by_it: 
     if given and name in record.under(**options, threshold=given).winners:
         return "it is best with the threshold given"
     gain = record.options.scorer.gain
-    highest = record.splits[record.tied[0]].figures[gain] if record.tied else np.inf
+    highest = record.chosen.figures[gain] if record.chosen else np.inf
     if name in record.table.set_aside and meanings.best_split(name).figures[gain] >= highest:
         return "it scores highest, but only names the rows, so it is set aside"
     return None

@@ -106,7 +106,7 @@ class Judge:
             beside_it = self._measures & {"entropy", "gain_ratio", "split_info", asked.claim.measure}
             other = claim if beside_it or "criterion" not in self.meanings.problem.asked else None
         elif claim.label == ALONE and claim.measure in IMPURITIES:
-            other = claim._replace(branch=NO_BRANCH, threshold=claim.threshold)
+            other = claim._replace(branch=NO_BRANCH)
         elif claim.measure == "term":
             weighted = IMPURITIES[asked.claim.label].weighted.key
             other = Claim(weighted, claim.column, threshold=claim.threshold)

@@ -6,7 +6,7 @@ import argparse
 from typing import Any, NoReturn
 
 from .. import __version__
-from ..core.keywords import KEYWORDS, RULE_OPTIONS, TREE_OPTIONS
+from ..core.keywords import COUNTING, KEYWORDS, RULE_OPTIONS, TREE_OPTIONS
 from . import homework_arguments as homework
 
 EXAMPLES = {
@@ -36,8 +36,8 @@ FORMATS = {
     **homework.FORMATS,
     "evaluate": TABLES,
 }
-COUNTING = {  # The options of the commands that count rows and learn nothing.
-    "recount": ("counts", "weights", "costs", "positive", "categorical", "task"),
+COUNTERS = {  # The commands that count rows and learn nothing, and their options.
+    "recount": COUNTING,
     "monitor": ("counts", "weights"),
 }
 
@@ -86,8 +86,8 @@ def parser() -> Parser:
             command.add_argument(
                 "-f", "--format", choices=FORMATS[name], metavar="FORMAT", help=", ".join(FORMATS[name])
             )
-        if name in COUNTING:
-            for option in filter(KEYWORDS.__contains__, COUNTING[name]):
+        if name in COUNTERS:
+            for option in COUNTERS[name]:
                 command.add_argument(f"--{option}", help=KEYWORDS[option].help, **FLAGS[KEYWORDS[option].kind])
         elif name not in ("predict", "datasets", *homework.WITHOUT_LEARNING_OPTIONS):
             learning = command.add_argument_group("learning")

@@ -125,7 +125,6 @@ class Job:
         df = self.typed(source, options.get("categorical", []), unused)
         if len(df.columns) < 2:
             raise ValueError(f"{source.label} has only one column; name its separator=")
-        self.columns = source
         return df, target, options
 
     def learner(self, options: dict[str, Any]) -> Any:

@@ -7,10 +7,6 @@ from typing import NamedTuple
 
 from ..formats import writing
 from .commands import Job
-from .homework import Homework
-from .lecturers import Lecturers
-
-JOBS: dict[str, type[Job]] = {"gains": Homework, "check": Homework, "exercise": Lecturers, "mark": Lecturers}
 
 
 class Result(NamedTuple):
@@ -20,10 +16,23 @@ class Result(NamedTuple):
 
 
 def run(arguments: Namespace) -> Result:
-    job = JOBS.get(arguments.command, Job)(arguments)
+    job = _job_for(arguments.command)(arguments)
     output = getattr(job, arguments.command)()
     if job.output and output:
         writing.write(job.output, output)
     elif job.format == "text" and job.remark:
         return Result(f"{job.remark}\n{output}", [], job.status)
     return Result("" if job.output else output, [job.remark] if job.remark else [], job.status)
+
+
+def _job_for(command: str) -> type[Job]:
+    """Only the commands that use the checker and the exercises wait for them to be imported."""
+    if command in ("gains", "check"):
+        from .homework import Homework
+
+        return Homework
+    if command in ("exercise", "mark"):
+        from .lecturers import Lecturers
+
+        return Lecturers
+    return Job

@@ -13,6 +13,7 @@ class Keyword(NamedTuple):
     choices: tuple[str, ...] = ()  # Where an option's are not the usual ones for its name.
 
 
+COUNTING = ("counts", "weights", "costs", "positive", "categorical", "task")  # The options that need no search.
 FOR_ANY_MODEL = {
     "criterion": Keyword("choice", "gain, gain_ratio, gini, error or chi_square; for regression, sd or variance"),
     "task": Keyword("choice", "classification, regression, or auto to tell from the target", "auto"),

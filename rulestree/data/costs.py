@@ -16,10 +16,14 @@ from .cells import read
 from .columns import MISSING, Column, Value, plain
 
 
-def class_named(target: Column, label: Any) -> Value:
-    """As the target spells it. On the command line, the class 1 is typed as the text "1"."""
+def _need_classes(target: Column) -> None:
     if target.ordered:
         raise ValueError(f"costs= and positive= are for classes, and {target.name!r} holds amounts")
+
+
+def class_named(target: Column, label: Any) -> Value:
+    """As the target spells it. On the command line, the class 1 is typed as the text "1"."""
+    _need_classes(target)
     try:
         code = int(read(pd.Series([label], dtype=object), target).values[0])
     except (ValueError, TypeError):
@@ -39,7 +43,8 @@ def against_the_rest(target: Column, y: Array, positive: Value) -> tuple[Column,
 
 def cost_matrix(given: Any, target: Column, y: Array, weights: Array) -> Costs:
     """For each actual class, the cost of each answer."""
-    classes = target.values or (class_named(target, None),)
+    _need_classes(target)
+    classes = target.values
     matrix = 1 - np.eye(len(classes))
     if isinstance(given, str) and given == "balanced":
         sizes = np.bincount(y, weights)

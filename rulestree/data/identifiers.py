@@ -52,10 +52,10 @@ def _are_names(values: tuple[Value, ...], rows: int, repeated: bool) -> bool:
     """Texts that nearly all differ. In a very small table they must also be one word with a number, like x1 and x2."""
     if not all(isinstance(value, str) for value in values):
         return False
+    if rows > FEW_ROWS and not repeated:
+        return True
     numbered = [re.fullmatch(r"([^\W\d]+[-_ ]?|#)\d+", str(value)) for value in values]
-    return (rows > FEW_ROWS and not repeated) or (
-        rows > 2 and all(numbered) and len({match and match[1] for match in numbered}) == 1
-    )
+    return rows > 2 and all(numbered) and len({match and match[1] for match in numbered}) == 1
 
 
 def _counts_rows(levels: Array, rows: int, whole: pd.Series) -> bool:

@@ -31,8 +31,9 @@ def prepare(df: Any, target: Any, asked: Mapping[str, Any], grouped: bool = Fals
     the real rows, unless they are wanted `as_given`, to be traced by hand.
     """
     notices: list[str] = []
-    counted_by, weighted_by = (column_named(Frame(df), asked.get(name)) for name in ("counts", "weights"))
-    df, counts, weights = one_row_for_each_class(df, target, asked.get("counts"), asked.get("weights"))
+    frame = Frame(df)
+    counted_by, weighted_by = (column_named(frame, asked.get(name)) for name in ("counts", "weights"))
+    df, counts, weights = one_row_for_each_class(frame.df, target, asked.get("counts"), asked.get("weights"))
     frame = Frame(df)
     if not len(df):
         raise ValueError("The table has no rows")

@@ -74,7 +74,7 @@ class Router:
 
     def _through_tree(self, tree: Model, numbers: list[int]) -> Expression:
         """Built from the leaves up. A row that fits no branch stops at its node."""
-        _check_size(len(tree.nodes) - 1, len(tree.path(len(tree.nodes) - 1)))
+        _check_size(len(tree.nodes) - 1, tree.depth)
         built = [ibis.literal(number, "int32") for number in numbers]
         for index, node in reversed(list(enumerate(tree.nodes))):
             if node.conditions:

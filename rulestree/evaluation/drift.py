@@ -11,7 +11,7 @@ import numpy as np
 from ..core.arrays import TINY, Array
 from ..core.messages import already_warned
 from ..data.cells import Frame, categories, read
-from ..data.columns import Column, Value, loosely
+from ..data.columns import Column, Value
 from ..data.prepare import COMMON
 from ..databases.tables import column_names, column_of, is_remote, run
 from ..model.recount import Tally, oddities
@@ -124,12 +124,6 @@ def unmet_values(model: RuleList, table: Any, column: Column) -> dict[Value, int
     cells = Frame(table)[column.name]
     places, values = categories(cells[read(cells, column).values > len(column.values)])
     return dict(sorted(zip(values, np.bincount(places).tolist()), key=lambda pair: -pair[1]))
-
-
-def respelt(values: dict[Value, int], column: Column) -> dict[Value, int]:
-    """Those that differ from a known value in nothing but letter case or spaces."""
-    known = set(map(loosely, column.values))
-    return {value: rows for value, rows in values.items() if loosely(value) in known}
 
 
 def usual_new_share(column: Column, before: Side) -> float:

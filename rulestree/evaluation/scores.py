@@ -75,15 +75,21 @@ def read_rows(model: Predictor, df: pd.DataFrame) -> Rows:
 
 def _warn_of_new_values(column: Column, cells: pd.Series) -> None:
     places, values = categories(cells)
-    counts, known = dict(zip(values, np.bincount(places).tolist())), set(map(loosely, column.values))
+    counts = dict(zip(values, np.bincount(places).tolist()))
     if len(values) <= column.withheld:  # These may be rare values that were left out of the saved file.
-        counts = {value: count for value, count in counts.items() if loosely(value) in known}
+        counts = respelt(counts, column)
     if counts:
         commonest = [repr(value) for value in sorted(counts, key=lambda value: -counts[value])]
         warn(
             f"Column {column.name!r} holds values that the model never met, in {counted(sum(counts.values()), 'row')} "
             f"of this table: {listed(commonest, 6)}. It knows {listed(list(map(repr, column.values)), 6) or 'others'}"
         )
+
+
+def respelt(values: dict[Value, int], column: Column) -> dict[Value, int]:
+    """Those that differ from a known value in nothing but letter case or spaces."""
+    known = set(map(loosely, column.values))
+    return {value: rows for value, rows in values.items() if loosely(value) in known}
 
 
 class Labelled(NamedTuple):
@@ -118,8 +124,10 @@ class Labelled(NamedTuple):
             )
         if target.holds == "rest":
             return cls(rows, target, np.where(new, 0, y.astype(np.intp) - 1), weighting)
-        target = replace(target, values=target.values + unseen)
-        return cls(rows, target, read(truth, target).values.astype(np.intp) - 1, weighting)
+        if unseen:
+            target = replace(target, values=target.values + unseen)
+            y = read(truth, target).values
+        return cls(rows, target, y.astype(np.intp) - 1, weighting)
 
 
 def _gathered(model: Predictor, df: Any, counts: Any, weights: Any) -> tuple[Rows, pd.Series, Weighting]:

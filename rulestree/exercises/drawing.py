@@ -123,7 +123,7 @@ def _is_fair(rows: Rows, depth: int, criterion: str) -> bool:
     level, nodes = [rows], 0
     for _ in range(depth):
         nodes += len(level)
-        if not 0 < len(level) <= nodes <= MOST_NODES:
+        if not level or nodes > MOST_NODES:
             return False
         below = []
         for here in level:

@@ -89,7 +89,7 @@ def _fingerprint(record: Record) -> str:
 
 def graded_page(sheet: Sheet, file_name: str) -> str:
     button = '<p class="screen"><button id="save" type="button">Save my answers to hand in</button></p>'
-    work = forms.to_html(sheet.blank()[len(sheet.question()) :]) + button
+    work = forms.to_html(sheet.forms()) + button
     return _sheet_page(sheet, GRADED, work, "graded.js", {"code": sheet.record.code(), "file": f"{file_name}.json"})
 
 

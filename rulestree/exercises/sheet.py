@@ -61,8 +61,11 @@ class Sheet:
         return [*self.heading, Paragraph(task), data(self.root), Heading("Conventions", 3), *map(Paragraph, rules)]
 
     def blank(self) -> Document:
+        return [*self.question(), *self.forms()]
+
+    def forms(self) -> Document:
         """Every node gets the root's form, since its own would show which columns were chosen above it."""
-        document = [*self.question(), Heading("Node 1: All rows", 3), *form(self.root)]
+        document: Document = [Heading("Node 1: All rows", 3), *form(self.root)]
         if len(self.nodes) > 1:
             levels = self.record.depth
             how = (

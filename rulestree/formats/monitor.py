@@ -11,7 +11,7 @@ from ..core.arrays import Array, whole_if_possible
 from ..core.messages import counted, fixed, listed, percent, short, thousands
 from ..data.columns import Value
 from ..data.conditions import quoted
-from ..evaluation import drift
+from ..evaluation import drift, scores
 from ..model.rules import RuleList
 from .document import Document, Figure, Grid, Item, Paragraph
 from .printable import Printable
@@ -76,7 +76,7 @@ class Monitor(Printable):
         for column, share, has_risen in zip(columns, found, risen):
             values = drift.unmet_values(self._model, table, column) if share else {}
             was_tidy = not (then.odd(column)[1] or column.rare or column.withheld)  # Then one stray spelling is news.
-            respelt = drift.respelt(values, column) if was_tidy else {}
+            respelt = scores.respelt(values, column) if was_tidy else {}
             if not has_risen and len(values) <= column.withheld:  # These may be values that the model left unnamed.
                 values = respelt
             if values:

@@ -125,7 +125,7 @@ def _mermaid_text(lines: list[str]) -> str:
 def fitted_mermaid(model: Model, max_depth: int | None, ending: int | None) -> str:
     """Folded at the greatest depth that Mermaid will draw."""
     nodes = len(model.nodes)
-    deepest = len(model.path(MERMAID_EDGES)) - 1 if nodes > MERMAID_EDGES else len(model.path(nodes - 1))
+    deepest = len(model.path(MERMAID_EDGES)) - 1 if nodes > MERMAID_EDGES else model.depth
     for depth in reversed(range(1 + (deepest if max_depth is None else min(max_depth, deepest)))):
         if len((text := _mermaid(boxes(model, depth, ending))).encode("utf-16-le")) // 2 <= MERMAID_CHARACTERS:
             break

@@ -15,7 +15,7 @@ from ..data.table import Table
 from .answers import answers
 from .counting import outcomes
 from .deciding import cheapest, with_shares
-from .outcomes import Located, Outcome, Predictor
+from .outcomes import Located, Origin, Outcome, Predictor
 from .rules import RuleList
 from .tree import Model, Node
 
@@ -83,18 +83,18 @@ def _with_descendants(model: Model | RuleList, own: Array, pooled: Callable[[Arr
     return totals
 
 
+def with_rows(origin: Origin, old: Outcome, rows: Outcome) -> Outcome:
+    """The `old` answer, with the counts of these `rows`."""
+    return rows._replace(value=old.value, formula=old.formula, mean=float(rows.value) if origin.regression else None)
+
+
 def recounted(model: Either, tally: Tally) -> Either:
     """With every count taken from the tally."""
     origin, summaries = model.origin, _with_descendants(model, tally.summaries, model.origin.loss.pooled)
     whole = outcomes(origin.target, origin.loss.pooled(tally.summaries)[None])[0]
-
-    def with_rows(old: Outcome, rows: Outcome) -> Outcome:
-        return rows._replace(
-            value=old.value, formula=old.formula, mean=float(rows.value) if origin.regression else None
-        )
-
     origin = replace(origin, whole=whole if tally.real is None else whole._replace(rows=float(tally.real.sum())))
-    model = model.having(origin, list(map(with_rows, model.outcomes, outcomes(origin.target, summaries))))
+    counted = outcomes(origin.target, summaries)
+    model = model.having(origin, [with_rows(origin, old, rows) for old, rows in zip(model.outcomes, counted)])
     return measured(model.having(origin, with_shares(model)), tally)
 
 

@@ -66,6 +66,11 @@ class Model:
         """The columns that a row needs."""
         return used_columns([node.conditions[0] for node in self.nodes if node.conditions], self.outcomes)
 
+    @property
+    def depth(self) -> int:
+        """The last node is among the deepest."""
+        return len(self.path(len(self.nodes) - 1))
+
     @cached_property
     def leaves_below(self) -> list[int]:
         leaves = [1] * len(self.nodes)

@@ -16,7 +16,7 @@ from ..data.conditions import Among, Condition, Within, merged
 from ..data.table import Table
 from ..model.counting import Positions, origin_of, outcomes, summarise
 from ..model.outcomes import Origin
-from ..model.recount import completed
+from ..model.recount import completed, with_rows
 from ..model.rules import Rule, RuleList
 from ..trees.description import FIRST_SPLIT
 from .language import Language, directions
@@ -47,7 +47,7 @@ def induce(table: Table, asked: Mapping[str, Any], max_rules: int | None, given:
     room = MOST_RULES if max_rules is None else max_rules - len(given)
     if room < 0:
         raise ValueError(f"start_with= has {len(given)} rules, which is more than max_rules={max_rules}")
-    rows = (_located(table, origin, given) == len(given)).nonzero()[0]
+    rows = (_located(table.rows(), origin, given) == len(given)).nonzero()[0]
     bodies: Sequence[Body] = []
     if table.features and room and len(rows) and asked.get("max_depth") != 0 and np.ptp(table.y[rows]):
         sample = Sample(table, rows)
@@ -97,21 +97,22 @@ def _beats_luck(lists: Lists, listing: Listing) -> bool:
     def bits(rules: Sequence[Body]) -> float:
         return float(lists.sample.bits(lists.sample.losses(lists.of(rules).sums, bare=True).sum()))
 
+    with_no_rules = bits(())
     for rules in (listing.rules, *((body,) for body in listing.rules)):
-        saved = bits(()) - bits(rules)
+        saved = with_no_rules - bits(rules)
         if saved > FIRST_SPLIT + sum(lists.language.price(body, in_full=True) for body in rules):
             return True
     return False
 
 
-def _located(table: Table, origin: Origin, rules: Sequence[Rule]) -> Array:
-    return RuleList(origin, list(rules), [Rule((), origin.whole, origin)], ordered=True).locate(table.rows())
+def _located(rows: Rows, origin: Origin, rules: Sequence[Rule]) -> Array:
+    return RuleList(origin, list(rules), [Rule((), origin.whole, origin)], ordered=True).locate(rows)
 
 
 def _written(table: Table, origin: Origin, given: Sequence[Rule], bodies: list[Body]) -> RuleList:
     """With each rule's counts over the whole table."""
     rules, rows = [*given, *(Rule(body, origin.whole, origin) for body in bodies)], table.rows()
-    found = _located(table, origin, rules)
+    found = _located(rows, origin, rules)
     counted = outcomes(
         table.target, summarise(table, Positions.everything(table)._replace(nodes=found), len(rules) + 1)
     )
@@ -119,9 +120,7 @@ def _written(table: Table, origin: Origin, given: Sequence[Rule], bodies: list[B
         return _written(table, origin, given, bodies[:-1])
     for place, (rule, outcome) in enumerate(zip(rules, counted)):
         if place < len(given):
-            mean = float(outcome.value) if origin.regression else None
-            outcome = outcome._replace(value=rule.outcome.value, formula=rule.outcome.formula, mean=mean)
-            rules[place] = replace(rule, outcome=outcome, origin=origin)
+            rules[place] = replace(rule, outcome=with_rows(origin, rule.outcome, outcome), origin=origin)
         else:
             tests = tuple(_without_idle_missing(test, rows, found == place) for test in rule.conditions)
             rules[place] = Rule(tests, outcome, origin)

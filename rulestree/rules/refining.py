@@ -81,7 +81,7 @@ class Refiner:
         totals, bits = tabulated(sample, listing, rows, cells, columns * (BINS + 1))
         totals = totals.reshape(columns, BINS + 1, -1)[self.column]
         present = sample.sizes(totals[..., : sample.width]) > 0
-        order = self._line_up(totals[..., : sample.width], present)
+        order = self._line_up(totals[..., : sample.width])
         lines = np.arange(len(order))[:, None]
         first, present = totals[lines, order].cumsum(axis=1), present[lines, order]
         held = present.cumsum(axis=1)
@@ -101,7 +101,7 @@ class Refiner:
                 found.append(_narrowed(body, test))
         return list(filter(self.language.allows, found))
 
-    def _line_up(self, sums: Array, present: Array) -> Array:
+    def _line_up(self, sums: Array) -> Array:
         sizes = np.maximum(self.sample.sizes(sums), TINY)
         if self.sample.regression:
             key = sums[..., 1] / sizes

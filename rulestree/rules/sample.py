@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ..core.arrays import TINY, Array, log2_gamma, scrambled
+from ..core.arrays import TINY, Array, log2_gamma, scrambled, starts_of
 from ..core.measures import shares
 from ..core.options import HOMEWORK_ROWS
 from ..data.conditions import Condition
@@ -99,5 +99,5 @@ def _drawn(classes: Array) -> Array:
     classes = classes.astype(np.intp)
     sizes, order = np.bincount(classes), classes.argsort(kind="stable")
     quota = np.maximum(sizes * MOST_ROWS // len(classes), min(RARE_ROWS, MOST_ROWS // len(sizes)))
-    rank = np.arange(len(classes)) - (sizes.cumsum() - sizes).repeat(sizes)
+    rank = np.arange(len(classes)) - starts_of(sizes).repeat(sizes)
     return np.sort(order[rank < quota.repeat(sizes)])

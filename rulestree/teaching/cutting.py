@@ -23,14 +23,18 @@ from .worked import Worked
 MOST_DECISIONS = 100  # In print. The frame is whole.
 
 
-def titles_of(model: Model) -> list[str]:
-    """Each node's path."""
+def paths_of(model: Model) -> list[tuple[Condition, ...]]:
+    """The conditions that lead to each node."""
     paths: list[tuple[Condition, ...]] = [()]
     for index, node in enumerate(model.nodes):
         paths += [
             (*paths[index], test._replace(missing=test.missing and not test.as_heaviest)) for test in node.conditions
         ]
-    return [joined(path) or "All rows" for path in paths]
+    return paths
+
+
+def titles_of(model: Model) -> list[str]:
+    return [joined(path) or "All rows" for path in paths_of(model)]
 
 
 def _errors(counts: Model) -> tuple[Array, Array]:

@@ -176,7 +176,7 @@ class GainTable(Fillable):
         if record.options.confidence is not None and record.tied:
             document += one_split_pruned(record, decimals)
         if other:
-            ours, theirs = (one.splits[one.tied[0]] if one.tied else None for one in (record, other))
+            ours, theirs = record.chosen, other.chosen
             if (ours and ours.conditions) != (theirs and theirs.conditions):
                 choice = (
                     "no split"

@@ -101,6 +101,11 @@ class NodeRecord:
         return replace(self, options=replace(self.options, **options))
 
     @property
+    def chosen(self) -> Split | None:
+        """The split that is taken; a leaf has none."""
+        return self.splits[self.tied[0]] if self.tied else None
+
+    @property
     def winners(self) -> list[Hashable]:
         """The columns with the best score. The first is the one chosen."""
         return [self.splits[row].column.name for row in self.tied]

@@ -88,8 +88,7 @@ class Problem:
                 raise not_found(
                     "node",
                     title,
-                    [record.child(one).title for row in record.tied[:1] for one in record.splits[row].conditions]
-                    or [record.title],
+                    [record.child(one).title for one in record.chosen.conditions] if record.chosen else [record.title],
                 )
             record = self._below(record, {typed[1]: typed[2]} if typed and len(owners) != 1 else {owners[0]: text})
         return record
@@ -115,7 +114,7 @@ class Problem:
 def _branch(record: NodeRecord, meant: Condition) -> Condition:
     """Where values share a branch, each has its own key in the nested dict, which means the whole branch."""
     if record.options.preset.categories == "merged" and isinstance(meant, Among) and not meant.column.ordered:
-        for branch in (one for row in record.tied[:1] for one in record.splits[row].conditions):
+        for branch in record.chosen.conditions if record.chosen else ():
             if branch.column == meant.column and both(meant, branch) == meant:
                 return branch
     return meant

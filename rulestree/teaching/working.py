@@ -26,7 +26,7 @@ from ..trees.learner import leaves_for, search
 from ..trees.pruning import MARGIN
 from . import bits
 from .blank import form, question_of
-from .cutting import titles_of
+from .cutting import paths_of, titles_of
 from .gain_table import GainTable
 from .grid import Layout
 from .node import NodeRecord
@@ -142,12 +142,7 @@ class Working(Fillable):
     def pruning(self) -> pd.DataFrame:
         """Every pruning decision in the order made, with its estimates. A node is named by where its split grew."""
         table, grown, lines = self._root.table, self._grown, []
-        paths: dict[int, tuple[Any, ...]] = {0: ()}
-        for index, node in enumerate(grown.nodes):
-            paths.update(
-                (child, (*paths[index], test._replace(missing=test.missing and not test.as_heaviest)))
-                for child, test in zip(node.children, node.conditions)
-            )
+        paths = paths_of(grown)
         index_of = {node: index for index, node in enumerate(self._drafted)}
         gone: set[int] = set()
         for made in self._decisions:
