@@ -1,4 +1,4 @@
-"""Reading pandas columns into arrays: what kind a column is, and its cells as a model's column sees them."""
+"""Reading a DataFrame, or one row, into arrays: what kind each column is, and its cells as a model sees them."""
 
 from __future__ import annotations
 
@@ -78,19 +78,20 @@ def categories(series: pd.Series) -> tuple[Array, list[Value]]:
 
 
 def text_column(series: pd.Series) -> TextColumn:
+    """The column's distinct cells, whose rows are named by the index."""
     return TextColumn(series.name, *categories(series), lambda row: f"row {plain(series.index[row])}")
 
 
 def gaps_in(target: pd.Series) -> Array:
-    """The rows with no target: it is missing, blank or `?`; or, among amounts, any mark such as `-`."""
+    """The rows with no target: it is missing, blank or `?`; or, among numbers, any mark such as `-`."""
     if not types.is_string_dtype(target.dtype):
         return target.isna().to_numpy()
     text = text_column(target)
-    are_amounts = len(text.distinct) > FEW and not text.strays("number")
-    if len(text.distinct) == len(target) and not are_amounts:  # Nothing is tidied where no two rows are alike.
+    are_numbers = len(text.distinct) > FEW and not text.strays("number")
+    if len(text.distinct) == len(target) and not are_numbers:  # Nothing is tidied where no two rows are alike.
         return np.asarray(text.places < 0)
-    says_nothing = [is_mark(cell) if are_amounts else cell in EMPTY for cell in text.cells]
-    return np.array([*says_nothing, True]).take(text.places)
+    is_gap = [is_mark(cell) if are_numbers else cell in EMPTY for cell in text.cells]
+    return np.array([*is_gap, True]).take(text.places)
 
 
 def is_yes_no(column: Column) -> bool:
@@ -157,7 +158,7 @@ def unit_noted(series: pd.Series) -> tuple[str, Notation | None]:
     sizes = series.dropna().astype(float).abs() if note and kind_of(series) == "number" else None
     if sizes is None or not sizes[sizes != 0].between(*note["range"]).all():
         return "", None
-    largest = note["range"][1] if note["unit"] == "%" else 0.0
+    largest = note["range"][1] if note["unit"] == "%" else 0.0  # New rows may go somewhat above it.
     return note["unit"], Notation(note["decimal"], largest_share=max(largest, min(1.0, 2 * largest)))
 
 
@@ -231,6 +232,7 @@ def read_value(value: Any, column: Column, attrs: Mapping[Any, Any] | None = Non
 
 
 def _category_cells(series: pd.Series, column: Column) -> Cells:
+    """Each row's code in a category that a model knows."""
     if is_yes_no(column) and series.dtype.kind in "iuf":  # Comparing is faster than hashing.
         numbers, missing = _numbers(series)
         is_one = numbers == 1
@@ -318,15 +320,14 @@ class Frame:
         """The plain name of a column that the table has."""
         if not isinstance(label, Hashable):
             raise TypeError(f"Expected the name of one column, not a {type(label).__name__}")
-        name, first = plain_name(label), str(next(iter(self.labels), ""))
-        if name in self.labels:
+        if (name := plain_name(label)) in self.labels:
             return name
-        for separator in ";\t|, " if len(self.labels) == 1 else "":
-            if separator in first:  # The table was read with the wrong one, and so has all its names in one.
-                raise NotFound(
-                    f"There is no column {name!r}: the table has only one, {first[:60]!r}. Read its file with "
-                    f"pd.read_csv(path, sep={separator!r}), or with rulestree.read_table(path, separator={separator!r})"
-                )
+        only = str(next(iter(self.labels))) if len(self.labels) == 1 else ""
+        if separator := next((mark for mark in ";\t|, " if mark in only), ""):  # It was read with the wrong one.
+            raise NotFound(
+                f"There is no column {name!r}: the table has only one, {only[:60]!r}. Read its file with "
+                f"pd.read_csv(path, sep={separator!r}), or with rulestree.read_table(path, separator={separator!r})"
+            )
         raise not_found("column", name, self.labels)
 
     def column_or_index(self, label: Any) -> pd.Series:
@@ -383,9 +384,6 @@ class OneRow(Rows):
 
     def cell(self, column: Column) -> Number | None:
         """A category's code (one past the last for a new value), or an ordered column's number. None if missing."""
-        if column.terms:
-            cells = self[column]
-            return None if cells.missing[0] else float(cells.values[0])
         return read_value(self.values[_needed(column, self.values)], column, self.attrs)
 
     def _read(self, column: Column) -> Cells:
@@ -406,8 +404,7 @@ def as_frame(data: Any) -> pd.DataFrame:
         return data
     if not isinstance(data, Mapping | pd.Series):
         raise TypeError(f"Expected a DataFrame, or one row as a dict or Series, not a {type(data).__name__}")
-    row = pd.Series(
-        [plain(value) if isinstance(value, np.floating) else value for _, value in data.items()], dtype=object
-    )
+    values = [plain(value) if isinstance(value, np.floating) else value for _, value in data.items()]
+    row = pd.Series(values, pd.Index(list(data.keys()), dtype=object, tupleize_cols=False), object)
     row.attrs = getattr(data, "attrs", {})
-    return row.set_axis(pd.Index(list(data.keys()), dtype=object, tupleize_cols=False)).to_frame().T
+    return row.to_frame().T

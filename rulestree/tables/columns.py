@@ -94,7 +94,10 @@ class Column:
         if self.terms:
             return roundest(low, high)
         if self.kind == "number":
-            return midpoint(low, high) if digits is None else short_midpoint(low, high, digits)
+            mean = midpoint(low, high)
+            rounded = (float(f"{mean:.{precision}g}") for precision in range(digits or 16, 16))
+            shortest = next((number for number in rounded if low < number < high), mean)
+            return mean if shortest == mean else shortest  # A whole mean stays an int.
         middle = (low + high) // 2
         if self.holds == "days":
             since_midnight = pd.Timedelta(str(self.moment(middle).time())) // pd.Timedelta(microseconds=1)
@@ -160,16 +163,6 @@ def midpoint(low: Number, high: Number) -> Number:
     if low < tidy < high and abs(tidy - mean) <= 2 * math.ulp(size):
         return tidy
     return mean if low <= mean < high else low
-
-
-def short_midpoint(low: Number, high: Number, digits: int) -> Number:
-    """The mean of two values, to this many significant digits or as few more as keep it between them."""
-    mean = midpoint(low, high)
-    for precision in range(digits, 16):
-        rounded = float(f"{mean:.{precision}g}")
-        if low < rounded < high:
-            return mean if rounded == mean else rounded
-    return mean
 
 
 def roundest(low: Number, high: Number) -> Number:

@@ -1,4 +1,4 @@
-"""The tests on a branch or in a rule, and the one writer of their text. `syntax` has the one reader.
+"""The tests on a branch or in a rule, and the one writer of their text. `models.condition_text` is the reader.
 
 A condition has one meaning, `holds`. Everything else only spells it.
 """

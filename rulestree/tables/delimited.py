@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import csv
 import io
 import re
@@ -10,7 +9,7 @@ import statistics
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice, zip_longest
+from itertools import accumulate, islice, zip_longest
 from typing import Any
 
 import pandas as pd
@@ -18,11 +17,10 @@ import pandas as pd
 from ..core.messages import warn
 from .columns import plain
 from .spellings import DATE, NO_VALUE, is_mark, quantity_in
-from .text import compared_with_rest
+from .text import SAMPLE, heading_sign
 
-# Where the table is among a file's cells: its header, and the rows and columns that are not part of it.
-
-SAMPLE = 500  # The rows that the layout is told from.
+SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}  # By name; any other single character stands for itself.
+NO_NUMBER = ["", "?", "NaN", *NO_VALUE, *map(str.upper, NO_VALUE)]
 FOOTER = re.compile(r"(grand |sub)?totals?:?|sum:?|(source|notes?):.*|```", re.I)
 RULER = re.compile(r"[:+]?[-=]{2}[-=:+ ]*|:-:?|-:")  # Drawn by Markdown and by database shells.
 FORMULA = re.compile(r"(?![-+][$€£¥]?([\d., ]*([eE][-+]?\d+)?%?|inf)\Z)'*\s*[-+=@].", re.S)  # Not -5, nor a lone sign.
@@ -43,14 +41,14 @@ def cleaned(cell: Any) -> Any:
 
 
 def header_place(top: list[list[Any]], headless: bool = False) -> int:
-    """The first row that is not a title: one that fills much less than the table does, or less and stands apart."""
+    """The first row that is not a title: one that leaves most cells and the last empty, or some and stands apart."""
     filled = [len(row) - row.count("") for row in top]
     if not any(filled):
         raise ValueError("The file is empty")
     usual = statistics.median_high(filter(None, filled))
     for i, count in enumerate(filled):
         apart = not any(filled[i + 1 : i + 2]) or len(top[i]) < usual - 1
-        sparse = not headless and (count == 1 or 2 * count <= usual)
+        sparse = not headless and (count == 1 or 2 * count <= usual) and not any(top[i][usual - 1 :][-1:])
         if count and (count >= usual or not (apart or sparse)):
             return i
     return filled.index(max(filled))
@@ -66,10 +64,12 @@ def has_orange_notes(rows: list[list[Any]]) -> bool:
 
 def looks_like_data(first: list[Any], below: list[list[Any]]) -> bool:
     """Whether a first row is no header: it has no word above numbers, and half of its cells are like those below."""
-    words, alike = compared_with_rest([first, *(row for row in below[:100] if row != first)])  # A header may recur.
+    rows = [first, *(row for row in below[:100] if row != first)]  # A header may recur.
+    signs = list(map(heading_sign, zip_longest(*rows, fillvalue="")))
     numbers = [int(name) for name in map(str, first) if name.isdecimal()]
     counts_up = len(numbers) > 1 and numbers == list(range(numbers[0], numbers[0] + len(numbers)))  # 2019, 2020.
-    return len(first) > 1 and not words and 2 * (alike - counts_up * len(numbers)) >= len(first) - first.count("")
+    alike = signs.count(-1) - counts_up * len(numbers)
+    return len(first) > 1 and 1 not in signs and 2 * alike >= len(first) - first.count("")
 
 
 def column_names(header: Sequence[Any], cells: pd.DataFrame, line: Callable[[int], int]) -> dict[int, str]:
@@ -124,65 +124,6 @@ def data_rows(
     return cells
 
 
-# A table that was pasted as a LaTeX `tabular`.
-
-GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"  # Braces, with up to two more levels inside.
-BEGIN = re.compile(rf"\\begin\{{(?:tabular[x*]\}}{GROUP}|(?:tabular|array|longtable)\}})(?:\[\w\])?\s*{GROUP}")
-LAYOUT = re.compile(rf"\\(hline|(top|mid|bottom)rule|(cline|cmidrule|rowcolor|cellcolor)(\(\w+\))?{GROUP})")
-SYMBOLS = {
-    "le": "<=",
-    "leq": "<=",
-    "ge": ">=",
-    "geq": ">=",
-    "lt": "<",
-    "textless": "<",
-    "gt": ">",
-    "textgreater": ">",
-    "dots": "...",
-    "ldots": "...",
-    "times": "×",
-    "checkmark": "✓",
-}
-
-
-def is_latex(text: str) -> bool:
-    """Whether the text has a `tabular`, or starts with the rows of one."""
-    if re.search(r"\x08egin\{(tabular|array)", text[:10_000]):
-        raise ValueError('Python has turned the \\b of \\begin into a backspace. Write the string as r"""..."""')
-    return bool(re.search(rf"(?m)^[^,;\t\n]*?{BEGIN.pattern}|\A\s*(\\\w+\s*)?.*&.*\\\\", text[:10_000]))
-
-
-def tab_separated(text: str) -> str:
-    """The first `tabular` as plain cells with tabs between them. Each row stays on the line where it starts."""
-    text = re.sub(r"(?<!\\)%.*", "", text)
-    begin = BEGIN.search(text)
-    start = begin.end() if begin else 0
-    body = LAYOUT.sub("", re.split(r"\\end\{", text[start:])[0])
-    body = re.sub(rf"\\multicolumn\{{(\d\d?)\}}{GROUP}({GROUP})", lambda cell: cell[2] + "&" * (int(cell[1]) - 1), body)
-    lines: list[str] = []
-    line = text.count("\n", 0, start)
-    for row in re.split(r"\\\\(?:\[[\w.-]+\])?|\\tabularnewline", body):
-        if row.strip():
-            lines += [""] * (line + row[: -len(row.lstrip())].count("\n") - len(lines))
-            lines.append("\t".join(map(_plain, re.split(r"(?<!\\)&", row))))
-        line += row.count("\n")
-    return "\n".join(lines) + "\n"
-
-
-def _plain(cell: str) -> str:
-    r"""What a cell shows: `\textbf{Age}` is Age, `$\leq 30$` is <=30, and `5\%` is 5%."""
-    cell = re.sub(r"\\([a-z]+)\s*", lambda command: SYMBOLS.get(command[1], command[0]), cell)
-    cell = re.sub(r"\\(text[a-z]*|math[a-z]*|emph|bf(series)?|it|[()])(?![a-z])|(?<!\\)[${}]", "", cell)
-    cell = re.sub(r"\\([%$&#_{}])", r"\1", re.sub(r"~|\\[, ]", " ", cell))
-    return '"' + " ".join(cell.split()).replace('"', '""') + '"'
-
-
-# Splitting text into cells: which separator it has, and whether its lines and quotation marks can be trusted.
-
-SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}  # By name; any other single character stands for itself.
-NO_NUMBER = ["", "?", "NaN", *NO_VALUE, *map(str.upper, NO_VALUE)]
-
-
 def decoded(data: bytes, encoding: str | None) -> str:
     """The text, in UTF-8 unless another encoding is named."""
     try:
@@ -205,11 +146,8 @@ class Delimited:
 
     formats: tuple[str, ...] = ()  # Only a worksheet's numbers have any.
 
-    def __init__(self, data: bytes, encoding: str | None, separator: str | None) -> None:
-        text = decoded(data, encoding)
-        self.data = text.encode() if encoding else data.removeprefix(codecs.BOM_UTF8)
-        if separator is None and is_latex(text):
-            self.data, separator = tab_separated(text).encode(), "tab"
+    def __init__(self, text: str, separator: str | None) -> None:
+        self.data = text.encode()
         self.separator = SEPARATORS.get(separator, separator) if separator else _likeliest_separator(text)
         if len(self.separator) != 1 or self.separator in '"\r\n':
             raise ValueError(f"separator= takes one character, 'tab' or 'space', not {separator!r}")
@@ -237,11 +175,12 @@ class Delimited:
         return [list(map(cleaned, row)) for _, row in islice(self._records(), SAMPLE)]
 
     def _has_tab_stops(self) -> bool:
-        """Whether there is a hole in the header or the lines are ragged, and yet all fill as many cells as it does."""
+        """Whether there is a hole in the header; or the lines are ragged, and yet all fill as many cells as it does."""
         top = self._top()
         rows = [row for row in top[header_place(top) :] if any(row)]
         shapes = {tuple(place for place, cell in enumerate(row) if cell) for row in rows}
-        return len(shapes) > 1 and (len(set(map(len, shapes))) == 1 or "\t\t" in "\t".join(rows[0]).strip())
+        are_ragged = len(set(map(len, rows))) > 1 and len(set(map(len, shapes))) == 1
+        return len(shapes) > 1 and (are_ragged or "\t\t" in "\t".join(rows[0]).strip())
 
     def _body_records(self, start: int) -> Iterator[tuple[int, list[str]]]:
         """The records that pandas takes as rows."""
@@ -254,8 +193,7 @@ class Delimited:
     def body(self, start: int, decimal: str | None = None) -> pd.DataFrame:
         """Columns of text. Given a `decimal` mark, pandas converts those of many different plain numbers."""
         width = max(map(len, self.top[max(0, start - 1) :]))
-        is_long = len(self.top) == SAMPLE
-        numbers = _plain_numbers(self.top[start:], decimal) if decimal and is_long else {}
+        numbers = _plain_numbers(self.top[start:], decimal) if decimal else {}
         options: dict[str, Any] = {
             "dtype": {place: float if place in numbers else object for place in range(width)},
             "na_values": dict.fromkeys(numbers, NO_NUMBER),
@@ -263,7 +201,7 @@ class Delimited:
             "decimal": decimal or ".",
             "skipinitialspace": f'{self.separator} "'.encode() in self.data[:100_000],
         }
-        data = self._without_bare_na() if decimal and not is_long else self.data
+        data = self._without_bare_na() if decimal and self.data.startswith(b'"') else self.data
         try:
             cells = pd.read_csv(io.BytesIO(data), sep=self.separator, names=range(width), skiprows=start, **options)
         except pd.errors.ParserError as error:
@@ -274,10 +212,9 @@ class Delimited:
             if not numbers:
                 raise
             return self.body(start)
-        whole = [place for place, are_whole in numbers.items() if are_whole]
-        if any(cells[place].abs().max() >= 2**53 for place in whole):  # Digits were lost.
-            return self.body(start)
-        for place in whole:
+        for place in filter(numbers.get, numbers):
+            if (cells[place] % 1 > 0).any() or cells[place].abs().max() >= 2**53:  # 1.200 may be 1200; digits are lost.
+                return self.body(start)
             cells[place] = cells[place].astype("int64" if (cells[place] % 1 == 0).all() else float)
         if b'"' in self.data:
             texts = [cell for place in cells.columns if place not in numbers for cell in cells[place].unique()]
@@ -303,10 +240,11 @@ class Delimited:
                 )
 
     def _without_bare_na(self) -> bytes:
-        """The data with ? for each NA that has no quotation marks, if R wrote it: R quotes all text."""
+        """The data with ? for each NA that has no quotation marks. R, which quotes all text, writes a gap so."""
         ends = re.escape(self.separator.encode()) + rb"\r\n"
-        bare = rb'("[^"]*")|(?<=[%s])NA(?![^%s])' % (ends, ends)
-        return re.sub(bare, lambda found: found[1] or b"?", self.data) if self.data.startswith(b'"') else self.data
+        *pieces, last = re.split(rb"NA(?<=[%s]NA)(?![^%s])" % (ends, ends), self.data)
+        quotes = accumulate(piece.count(b'"') for piece in pieces)
+        return b"".join(piece + (b"NA" if count % 2 else b"?") for piece, count in zip(pieces, quotes)) + last
 
     def _refuse_stray_quotes(self, start: int) -> None:
         """Refuse a quoted cell that holds whole rows of the table. It may hold other line breaks."""
@@ -330,16 +268,15 @@ def _likeliest_separator(text: str) -> str:
     """The one that cuts the most lines into as many cells. Single spaces in two columns may be in names: `Ann Lee`."""
     lines = re.findall(r"[^\r\n]*\S[^\r\n]*", re.sub(r'"[^"\n]*"', "x", text[:200_000])) or [""]
 
-    def fit(separator: str) -> tuple[int, int]:
-        widths = Counter(line.count(separator) for line in lines if separator in line)
-        return max(((count, width) for width, count in widths.items()), default=(0, 0))
+    def even_lines(separator: str) -> int:
+        return max(Counter(line.count(separator) for line in lines if separator in line).values(), default=0)
 
-    best, words = max(",\t;|", key=fit), [len(line.split()) for line in lines]
+    best, words = max("\t;|,", key=even_lines), [len(line.split()) for line in lines]  # Cells often hold commas.
     pairs = [re.fullmatch(r"-?[\d.]+ (\S+) ?", line) for line in lines[1:]]  # A number, and a word that is no unit.
     are_pairs = all(pairs) and len({pair and pair[1] for pair in pairs}) > 1
     are_columns = 2 * sum("  " in line.strip() for line in lines) >= len(lines) or words[0] > 2 or are_pairs
     are_even = words[0] > 1 and words.count(words[-1]) >= 0.75 * len(words) and not DATE.fullmatch(lines[-1])
-    return " " if are_columns and are_even and 4 * fit(best)[0] < len(lines) else best
+    return " " if are_columns and are_even and 4 * even_lines(best) < len(lines) else best
 
 
 def _plain_numbers(sample: list[list[str]], mark: str) -> dict[Any, bool]:
@@ -348,7 +285,7 @@ def _plain_numbers(sample: list[list[str]], mark: str) -> dict[Any, bool]:
     for place, cells in enumerate(zip_longest(*sample, fillvalue="")):
         texts = set(cells).difference(NO_NUMBER)
         plain = (re.fullmatch(rf"-?(0|[1-9]\d*)([{mark}]\d+)?([eE][-+]?\d+)?", text) for text in texts)
-        if 2 * len(texts) > len(sample) and all(plain):
+        if 2 * len(texts) > SAMPLE and all(plain):
             whole = all(text.lstrip("-").isdigit() for text in texts)
             if whole or any(re.search(rf"[{mark}](?!\d{{3}}$)|(^-?0|\d{{4}})[{mark}]", text) for text in texts):
                 found[place] = whole

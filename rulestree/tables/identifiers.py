@@ -8,9 +8,9 @@ from __future__ import annotations
 import re
 import string
 from collections.abc import Hashable
+from functools import lru_cache
 
 import numpy as np
-import pandas as pd
 
 from ..core.arrays import Array
 from .table import Coded
@@ -36,6 +36,7 @@ ROW_NUMBERS = "it looks like row numbers"
 MEASUREMENT = re.compile("(.* )?(age|score|size|length|grade|rating|class)")  # These may run 1, 2, 3 or A, B, C.
 
 
+@lru_cache(maxsize=4096, typed=True)
 def heading_of(name: Hashable) -> str:
     """A column's name as lower-case words."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?=#)", " ", str(name))
@@ -74,7 +75,10 @@ def _numbers(coded: Coded) -> Array:
     """The distinct values as numbers, in the order of their codes; NaN for any that is not one."""
     if coded.column.ordered:
         return coded.levels.astype(float)
-    return pd.to_numeric(pd.Series(coded.column.values, dtype=object), errors="coerce").to_numpy(float)
+    texts = map(str, coded.column.values)
+    return np.array(
+        [text if text.removeprefix("-").replace(".", "", 1).isdecimal() else "nan" for text in texts], float
+    )
 
 
 def _is_whole(coded: Coded) -> bool:
@@ -93,9 +97,8 @@ def _are_codes(coded: Coded) -> bool:
 def _names_rows(coded: Coded, heading: str, rows: int, is_first: bool) -> bool:
     """Whether values that nearly all differ are names. Numbers, and text in a very small table, must look the part."""
     if not _is_text(coded):
-        return bool(
-            COUNTER.fullmatch(heading) and (np.ptp(_numbers(coded)) < 20 * rows or re.fullmatch(STUDIED, heading))
-        )
+        are_dense = np.ptp(_numbers(coded)) < 20 * rows
+        return bool(COUNTER.fullmatch(heading) and (are_dense or re.fullmatch(STUDIED, heading)))
     if rows > FEW_ROWS or _are_codes(coded) or NAME.fullmatch(heading) or COUNTER.fullmatch(heading):
         return True
     is_lettered = rows > 3 and "".join(map(str, coded.column.values)).lower() == string.ascii_lowercase[:rows]
@@ -148,7 +151,8 @@ def would_predict(coded: Coded, y: Array, is_regression: bool, counts: Array) ->
     likeness = design_effect(codes, y, is_regression, counts) if coded.size < len(codes) else 1.0
     if likeness > 1 and not _names_subjects(coded):
         return True
-    numbers = _numbers(coded)
+    if np.isnan(numbers := _numbers(coded)).mean() >= 0.5:
+        return False
     bins = (numbers.argsort().argsort() * BINS // coded.size).take(codes)
     effect = design_effect(bins, y, is_regression, counts)  # By chance it is 1; and all of a bin's rows, at the most.
-    return bool(np.isnan(numbers).mean() < 0.5 and effect > max(3.5 * likeness, 0.01 * counts.sum() / BINS))
+    return bool(effect > max(3.5 * likeness, 0.01 * counts.sum() / BINS))

@@ -12,10 +12,7 @@ import pandas as pd
 from ..core.arrays import Array
 from ..core.options import PRESETS, algorithm_for, is_classroom, stated_task
 from .cells import Frame, is_text
-from .coding import (
-    code,
-    code_as_written,
-)
+from .coding import code, code_as_written
 from .columns import Column, plain_name
 from .identifiers import ROW_NUMBERS, grouping_column, is_headed_as_id, is_headed_as_one, why_identifier, would_predict
 from .table import Coded, Settled, Table
@@ -69,7 +66,7 @@ def prepare(df: Any, target: Any, asked: Mapping[str, Any], grouped: bool = Fals
 
     task = stated_task(asked) or ("classification" if "costs" in asked or "positive" in asked else None)
     if task == "regression" and ("costs" in asked or "positive" in asked):
-        raise ValueError(f"costs= and positive= are for classes, and {target!r} holds amounts")
+        raise ValueError(f"costs= and positive= are for classes, and {target!r} holds numbers to predict")
     column, y = code_target(series(target), target, task, target in categorical, total, notices)
     positive = class_named(column, asked["positive"]) if "positive" in asked else None
     if positive is not None:

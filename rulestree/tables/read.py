@@ -1,4 +1,4 @@
-"""`read_table`: one reader for every kind of file. `data.text` says what a column holds; here, ambiguity is refused."""
+"""`read_table`: one reader for every kind of file. `text` says what a column holds; here, ambiguity is refused."""
 
 from __future__ import annotations
 
@@ -176,6 +176,7 @@ class Source:
         if isinstance(self.file, pd.DataFrame):
             return self.cells.rename(columns={name: column.name for name, column in known.items()})
         notation, target = Notation(decimal or self.decimal, dayfirst), target or self.cells.columns[-1]
+        missing_words = set() if is_classroom(len(self.cells)) else PANDAS_MISSING  # In a book, None is a value.
         columns, units = {}, dict[Hashable, Any]()
         for name, cells in self.cells.items():
             like, is_label = known.get(name), name in labels or name in self.labels
@@ -184,8 +185,7 @@ class Source:
                 columns[new_name] = values
                 continue
             text = self._text(_cleaned(self.written[name]) if cells.dtype.kind in "if" else cells)
-            # In a small table, which was typed by hand, NA and None mean what they say.
-            missing = set() if is_classroom(len(cells)) else PANDAS_MISSING - {"None" if name == target else ""}
+            missing = missing_words - {"None"} if name == target else missing_words
             try:
                 if like and not (is_label and like.ordered):
                     values = self._read_like(text, notation, like)
@@ -256,10 +256,8 @@ def _read_column(text: TextColumn, notation: Notation, missing: Collection[str] 
     if kind != "category":
         return values
     if unclear := text.respellings()[1]:
-        why = "which differ only in letter case, spaces or a full stop"
-        raise text.ambiguous(
-            unclear, f"{why}. Spell them alike; or, to keep them apart, name the column in categorical="
-        )
+        advice = "Spell them alike; or, to keep them apart, name the column in categorical="
+        raise text.ambiguous(unclear, f"which differ only in letter case, spaces or a full stop. {advice}")
     return values.mask(values.isin(missing)) if any(word in text.counts for word in missing) else values
 
 

@@ -67,7 +67,7 @@ def quantity_in(text: str) -> Quantity | None:
     if PLAIN.fullmatch(text):  # The usual case, at a tenth of the cost.
         return Quantity({".": text} if "." in text else {".": text, ",": text})
     parts = NUMBER_WITH_UNIT.fullmatch(unicodedata.normalize("NFKC", text).replace("−", "-"))
-    if not parts:
+    if not parts or re.search(r"\d[⁰¹²³⁴-⁹]", text):  # The plain form of 10² is not 102.
         return None
     sign, before, digits, after, closing = parts.groups("")
     unit = f"{before} {after}".strip()

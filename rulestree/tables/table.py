@@ -6,7 +6,7 @@ import math
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,10 +20,11 @@ from .conditions import Condition, name_of, spell_sum
 TRUTH_VALUES, TRUTH_ROWS, TRUTH_SHARE = 5, 1024, 0.75  # A truth table: its most values and rows, and how full it is.
 FEW_VALUES = 32  # Columns with more distinct values than this are kept sorted, in place of a count for each value.
 NARROW_RANGE = 2**15  # Whole numbers within this are ranked without sorting them.
-Ranks: TypeAlias = tuple[Array, Array, Array | None]  # From 0; the distinct values; perhaps the sorted rows.
 
 
 class Coded(NamedTuple):
+    """One column, with a code for each row."""
+
     column: Column
     codes: Array  # 0 for a missing value; known values count from 1, in order.
     levels: Array  # An ordered column's distinct values, sorted.
@@ -182,12 +183,8 @@ class Table:
 
     def measurable(self, column: int) -> bool:
         """Whether a column can take part in arithmetic."""
-        levels = self.levels[column]
-        return (
-            self.columns[column].kind == "number"
-            and len(levels) > 1
-            and max(-float(levels[0]), float(levels[-1])) < 1e100
-        )
+        levels, is_number = self.levels[column], self.columns[column].kind == "number"
+        return is_number and len(levels) > 1 and max(-float(levels[0]), float(levels[-1])) < 1e100
 
     def floats(self, column: int, rows: Array) -> Array:
         """A numeric column's values in these rows; NaN where missing."""
@@ -241,7 +238,7 @@ def ranked(cells: Cells, column: Column) -> Coded:
     """An ordered column, with each value's rank as its code."""
     known = ~cells.missing
     values = cells.values[known] if column.has_missing else np.ascontiguousarray(cells.values)
-    ranks, levels, order = _ranks_by_counting(values) or _ranks_by_hashing(values) or _ranks_by_sorting(values)
+    ranks, levels, order = _ranks(values)
     codes = ranks.astype(np.min_scalar_type(len(levels)))
     codes += 1
     if column.has_missing:
@@ -251,33 +248,19 @@ def ranked(cells: Cells, column: Column) -> Coded:
     return Coded(column, codes, levels, None if order is None else order.astype(np.int32))
 
 
-def _ranks_by_counting(values: Array) -> Ranks | None:
-    """The fastest way, for whole numbers in a narrow range. None for others."""
-    if not len(values) or (values.dtype.kind == "f" and (values[:32] != values[:32].round()).any()):
-        return None
-    lowest, highest = values.min().item(), values.max().item()
-    if not -(2**53) < lowest <= highest < min(lowest + NARROW_RANGE, 2**53):
-        return None
-    whole = values.astype(np.intp, copy=False)
-    if values.dtype.kind == "f" and (whole != values).any():
-        return None
-    held, ranks = compact(whole - int(lowest), int(highest - lowest) + 1)
-    return ranks, (held + int(lowest)).astype(values.dtype), None
-
-
-def _ranks_by_hashing(values: Array) -> Ranks | None:
-    """The faster way for many rows with few values. None for others."""
-    if len(values) <= 2000 or len(set(values[:: len(values) // 500].tolist())) >= 250:
-        return None
-    ranks, levels = pd.factorize(values + 0, sort=True)  # Adding 0 turns -0.0 into 0.0.
-    return ranks, np.asarray(levels, dtype=values.dtype), None
-
-
-def _ranks_by_sorting(values: Array) -> Ranks:
+def _ranks(values: Array) -> tuple[Array, Array, Array | None]:
+    """Each value's rank from 0; the distinct values; and the sorted rows, where nothing is faster than sorting."""
+    if len(values) and (values.dtype.kind != "f" or (values[:32] == values[:32].round()).all()):
+        lowest, highest = values.min().item(), values.max().item()
+        is_narrow = -(2**53) < lowest <= highest < min(lowest + NARROW_RANGE, 2**53)
+        if is_narrow and (values.dtype.kind != "f" or (values == values.round()).all()):  # Count whole numbers.
+            held, ranks = compact(values.astype(np.intp, copy=False) - int(lowest), int(highest - lowest) + 1)
+            return ranks, (held + int(lowest)).astype(values.dtype), None
+    if len(values) > 2000 and len(set(values[:: len(values) // 500].tolist())) < 250:  # Hash few values in many rows.
+        ranks, levels = pd.factorize(values + 0, sort=True)  # Adding 0 turns -0.0 into 0.0.
+        return ranks, np.asarray(levels, dtype=values.dtype), None
     order = values.argsort()
     in_order = values.take(order)
     is_new = np.ones(len(values), dtype=bool)
     is_new[1:] = in_order[1:] != in_order[:-1]
-    ranks = np.empty(len(values), dtype=np.int32)
-    ranks[order] = is_new.cumsum(dtype=np.int32) - 1
-    return ranks, in_order[is_new], order
+    return placed(is_new.cumsum(dtype=np.int32) - 1, order, len(values), 0), in_order[is_new], order

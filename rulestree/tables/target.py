@@ -15,6 +15,7 @@ from ..core.messages import not_found
 from .cells import is_text, kind_of, read_value, text_column
 from .coding import code, code_as_written, code_tidied
 from .columns import MISSING, Column, Value, plain
+from .text import TextColumn
 
 MAX_CLASSES = 1_000
 MOST_WHOLE_CLASSES = 20  # A target of more different whole numbers is for regression.
@@ -24,13 +25,11 @@ def code_target(
     series: pd.Series, name: Hashable, task: str | None, as_written: bool, rows: float, notices: list[str]
 ) -> tuple[Column, Array]:
     """The target's column, and each row's number or the place of its class."""
-    changes: list[str] = []
-    may_be_numbers = task == "regression" or not (task or as_written or _are_labels(series))
-    coded = (
-        code(series.astype(int) if series.dtype == bool else series, name, "number", False, [])
-        if may_be_numbers
-        else None
-    )
+    text = text_column(series) if is_text(series) else None
+    are_labels = _are_labels(text) if text else kind_of(series) != "number"
+    coded = None
+    if task == "regression" or not (task or as_written or are_labels):
+        coded = code(series.astype(int) if series.dtype == bool else series, name, "number", False, [])
     if coded and coded.column.kind == "number" and not coded.column.has_missing:
         y = (coded.levels.astype(str) if coded.levels.itemsize < 8 else coded.levels).astype(float)[coded.codes - 1]
         if task or _is_for_regression(y, name, rows, notices):
@@ -39,26 +38,25 @@ def code_target(
             return replace(coded.column, holds=""), y
     if task == "regression":
         raise ValueError(f"Regression needs a target of numbers, and {name!r} is not one")
-    coded = code_tidied(text_column(series), name, changes) if is_text(series) and not as_written else None
-    if coded and not coded.column.has_missing and (not coded.column.text or set(coded.column.values) <= set(series)):
+    changes: list[str] = []
+    coded = code_tidied(text, name, changes) if text and not as_written else None
+    if text and coded and not coded.column.has_missing and set(coded.column.values) <= set(text.distinct):
         notices += changes  # A stray spelling joins its class, if each keeps a spelling that the table has.
     else:
         coded = code_as_written(series, name)
     if coded.size > MAX_CLASSES:
         raise ValueError(
             f"The target {name!r} has {coded.size:,} classes, and the limit is {MAX_CLASSES:,}. "
-            "Is it the right column? If it holds amounts, make it numeric and pass task='regression'"
+            "Is it the right column? For regression, make it numeric and pass task='regression'"
         )
     return coded.column, coded.codes - 1
 
 
-def _are_labels(series: pd.Series) -> bool:
-    """Whether a target holds no numbers. Text of many values may spell some, but digits that repeat are codes."""
-    if not is_text(series):
-        return kind_of(series) != "number"
-    distinct = series.unique()
-    mostly_differ = len(series) < 2 * len(distinct) <= 2 * MAX_CLASSES
-    return len(distinct) <= MOST_WHOLE_CLASSES or (not mostly_differ and all(str(cell).isdigit() for cell in distinct))
+def _are_labels(text: TextColumn) -> bool:
+    """Whether a target of text holds classes. Many values may spell numbers, but digits that repeat are codes."""
+    mostly_differ = len(text.places) < 2 * len(text.distinct) <= 2 * MAX_CLASSES
+    are_codes = not mostly_differ and all(str(cell).isdigit() for cell in text.distinct)
+    return len(text.distinct) <= MOST_WHOLE_CLASSES or are_codes
 
 
 def _is_for_regression(y: Array, name: Hashable, rows: float, notices: list[str]) -> bool:
@@ -87,15 +85,16 @@ def class_named(target: Column, label: Any) -> Value:
 
 
 def usual_case(target: Column, y: Array, weights: Array) -> Value | None:
-    """Of two classes: 1, True or yes, unless over three quarters of the rows are; else the rarer. Of more, None."""
+    """Of two classes: 1, True or yes, unless over three quarters of the rows are; else the rarer. Of more, None.
+
+    Classes that are numbered 1 and 2, as good and bad loans often are, do not say yes or no.
+    """
     if len(target.values) != 2:
         return None
     sizes = np.bincount(y, weights, 2)
     words = [str(label).strip().lower().removesuffix(".0") for label in target.values]
-    for label, word, other, size in zip(target.values, words, words[::-1], sizes):
-        if (
-            word in ("1", "true", "yes") and other != "2" and size <= 0.75 * sizes.sum()
-        ):  # Beside 2, a 1 is only a label.
+    for label, word, size in zip(target.values, words, sizes):
+        if word in ("1", "true", "yes") and "2" not in words and size <= 0.75 * sizes.sum():
             return label
     return target.values[0 if sizes[0] < sizes[1] else 1]
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import datetime
 import re
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from functools import cache, cached_property
-from itertools import islice, zip_longest
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ LIKELY_POINT = "likely ."  # The decimal mark in a DataFrame, or in a file whose
 FEW = 5  # Up to this many different values may well be labels; and more different units make codes, such as seats.
 MOST_LABELS = 20  # Up to this many values that repeat are compared for their spelling, and may be bands such as 3+.
 MOST_STRAYS = 10  # A column with more different words than this is text, whatever else it holds.
+SAMPLE = 500  # The rows, or the different cells, that a first look takes in.
 KINDS: dict[str, tuple[tuple[type, ...], Callable[[str], Any]]] = {  # The cells of each kind: typed, and as text.
     "truth value": ((bool,), lambda text: text.lower() in ("true", "false")),
     "date": ((datetime.datetime, datetime.date), DATE.fullmatch),
@@ -117,16 +118,16 @@ class TextColumn:
 
     def kind(self) -> str:
         """The one of KINDS that every cell is, or else "category". A column that is nearly of a kind is ambiguous."""
+        if not re.search(r"(?i)\d|true|false", " ".join(map(str, self.distinct[:SAMPLE]))):  # Words, as is usual.
+            return "category"
         for kind in KINDS:
             if not self.strays(kind):
                 return kind if self.stated and not (kind == "number" and self._are_labels()) else "category"
         for kind in ("number", "date"):
             strays = set(self.strays(kind, MOST_STRAYS + 1))
             if len(strays) <= MOST_STRAYS and self._are_slips(strays) and not self._are_labels():
-                raise self.ambiguous(
-                    self.strays(kind),
-                    f"among {kind}s. Correct it or empty the cell; or name the column in categorical=",
-                )
+                why = f"among {kind}s. Correct it or empty the cell; or name the column in categorical="
+                raise self.ambiguous(self.strays(kind), why)
         return "category"
 
     def _are_labels(self) -> bool:
@@ -235,14 +236,15 @@ class TextColumn:
         """
         most = min(MOST_LABELS, max(FEW, len(self.places) // 2))
         alike: dict[str, list[str]] = {}
-        texts = [cell for cell in self.counts if isinstance(cell, str)] if len(self.distinct) <= 4 * most else []
-        for text in sorted(texts):
+        cells = self.cells if len(self.distinct) <= 4 * most else []
+        for text in sorted({cell for cell in cells if isinstance(cell, str) and cell not in EMPTY}):
             alike.setdefault(loosely(text), []).append(text)
-        meant, unclear, rows = {}, [], self.counts if alike else {}
+        meant, unclear = {}, []
         for word, spellings in alike.items():
-            usual, *others = sorted(spellings, key=lambda text: (-rows[text], len(text)))
-            if not others or len(alike) > most:
+            if len(spellings) == 1 or len(alike) > most:
                 continue
+            rows = self.counts
+            usual, *others = sorted(spellings, key=lambda text: (-rows[text], len(text)))
             lead = 10 if len(set(word)) <= 2 and word != "no" else 1  # In codes such as Aa and aa, case may matter.
             if rows[usual] > lead * rows[others[0]] or all(text.split() == usual.split() for text in others):
                 meant.update(dict.fromkeys(others, usual))
@@ -251,25 +253,22 @@ class TextColumn:
         return meant, unclear
 
 
-def compared_with_rest(top: list[list[Any]]) -> tuple[int, int]:
-    """Of the first row's cells: how many are words above numbers, and how many are like those below them."""
-    words = alike = 0
-    for first, *column in zip_longest(*top, fillvalue=""):
-        below = {text for text in map(str, column) if not is_mark(text)}
-        if below and not is_mark(name := str(first)):
-            are_numbers = 2 * sum(map(_is_number_or_moment, below)) > len(below) and name not in below
-            words += are_numbers and not _is_number_or_moment(name)
-            alike += name in below or (are_numbers and _is_number_or_moment(name))
-    return words, alike
-
-
-def _is_number_or_moment(text: str) -> bool:
-    return bool(quantity_in(text) or DATE.fullmatch(text) or CLOCK.fullmatch(text))
+def heading_sign(column: Sequence[Any]) -> int:
+    """1 if a column's first cell is a word above numbers, as a heading is; -1 if it is like those below; else 0."""
+    first, *rest = map(str, column)
+    below = {text for text in rest if not is_mark(text)}
+    if is_mark(first) or first in below:
+        return -(first in below)
+    are_figures = [bool(quantity_in(text) or DATE.fullmatch(text) or CLOCK.fullmatch(text)) for text in [first, *below]]
+    return 0 if 2 * sum(are_figures[1:]) <= len(below) else -1 if are_figures[0] else 1
 
 
 def starts_with_header(df: pd.DataFrame) -> bool:
     """Whether a table's first row is one more header: it has words above numbers, and nothing like the other rows."""
-    first = df[:1].to_numpy().ravel()
-    top = df[:50].to_numpy().tolist() if all(isinstance(cell, str) or pd.isna(cell) is True for cell in first) else []
-    words, alike = compared_with_rest(top)
-    return not alike and words * len(top) > 7  # One word above a few numbers may be a typo.
+    words = 0
+    for _, column in df.items() if len(df) else ():
+        is_typed = column.dtype.kind in "iufb" and pd.notna(column.array[0])
+        if is_typed or (sign := heading_sign(column.array[:50].tolist())) < 0:
+            return False
+        words += sign
+    return words * len(df) > 7  # One word above a few numbers may be a typo.

@@ -141,9 +141,7 @@ def with_even_weights(table: Table) -> Table:
     if table.importance is None:
         return table
     counts = table.counts
-    classes = (
-        np.zeros(len(counts), dtype=np.intp) if table.target.ordered else np.unique(table.y, return_inverse=True)[1]
-    )
+    _, classes = np.unique(np.zeros(len(counts)) if table.target.ordered else table.y, return_inverse=True)
     real = np.bincount(classes, counts)
     for power in POWERS:
         importance = table.importance**power
