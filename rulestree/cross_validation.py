@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import numbers
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -25,7 +25,7 @@ from .learners.trees.grow import options_for
 from .models.counting import schema_of
 from .models.decision_tree import DecisionTree
 from .models.quota import Quota
-from .printing import evaluation
+from .printing import cautions
 from .printing.evaluation import Evaluation
 from .ruleset import learn_rules
 from .scorecard import learn_scorecard
@@ -116,20 +116,18 @@ class Trial:
     def on_folds(self, dealt: Sequence[Array], may_group: bool) -> Evaluation:
         """The evaluation in which each of these folds is held out in turn."""
         table = self.table
-        folds = [self._fold(table.counts - held_out, held_out) for held_out in dealt]
-        result = self._evaluation(folds, f"{len(folds)}-fold cross-validation.", at_random=True)
+        result = self._evaluation(self._folds(dealt), f"{len(dealt)}-fold cross-validation.", at_random=True)
         if table.groups is not None:
             result.groups = table.grouped_by
             result._method.append(f"Rows with the same {quoted(result.groups)} were kept in the same fold.")
         if table.classroom:
             return result
-        result.cautions += evaluation.about_repeats(self.df[dealt[0] == 0], self.df[dealt[0] == table.counts])
+        result.cautions += cautions.about_repeats(self.df[dealt[0] == 0], self.df[dealt[0] == table.counts])
         if may_group and (subject := likeliest_subject(self.df, table)):
             name, groups = subject
-            dealt = list(by_group(replace(table, groups=groups), min(len(dealt), 5)))
-            folds = [self._fold(table.counts - held_out, held_out) for held_out in dealt]
+            folds = self._folds(by_group(replace(table, groups=groups), min(len(dealt), 5)))
             apart = self._evaluation(folds, "")._performance
-            result.cautions += evaluation.about_groups(name, result._performance, apart, result._totals)
+            result.cautions += cautions.about_groups(name, result._performance, apart, result._totals)
         return result
 
     def on_later_periods(self, periods: Periods) -> Evaluation:
@@ -147,6 +145,9 @@ class Trial:
         result = self._evaluation(list(folds.values()), method)
         result._set_periods(periods.column, folds)
         return result
+
+    def _folds(self, dealt: Iterable[Array]) -> list[Fold]:
+        return [self._fold(self.table.counts - held_out, held_out) for held_out in dealt]
 
     def _fold(self, training: Array, held_out: Array) -> Fold:
         """The result of a model of so many copies of each row, on so many other copies."""

@@ -27,7 +27,7 @@ from .models.interface import AnyModel, RuleModel, answers, probabilities, proba
 from .models.quota import Quota
 from .models.rule_list import RuleList
 from .models.rule_text import parse
-from .printing import diagram, drawing, evaluation, office, wording
+from .printing import cautions, diagram, drawing, office, wording
 from .printing.document import Document, Paragraph
 from .printing.evaluation import Evaluation, on_a_test
 from .printing.explain import Explanation, explain
@@ -35,7 +35,6 @@ from .printing.monitor import Monitor
 from .printing.printable import Exportable
 from .printing.scorecards import printout_of
 from .tables.cells import Frame, Rows, as_frame, in_pandas
-from .tables.conditions import quoted
 
 if TYPE_CHECKING:
     from .printing.charts import Chart
@@ -234,15 +233,12 @@ class FittedModel(Exportable, Generic[AnyModel]):
 
         The answers stay too, unless `flag` or `recall` says how many of this table's rows to flag.
         """
-        quota, labelled = (
-            Quota.asked_for({"flag": flag, "recall": recall}),
-            Labelled.of(self._model, df, counts, weights).for_rates(self._model.schema),
-        )
+        quota = Quota.asked_for({"flag": flag, "recall": recall})
+        labelled = Labelled.of(self._model, df, counts, weights).for_rates(self._model.schema)
         model = recount(self._model, labelled)
         if quota:
-            model = relabel_on(
-                model.with_outcomes(replace(model.schema, quota=quota, costs=None), model.outcomes), labelled
-            )
+            schema = replace(model.schema, quota=quota, costs=None)
+            model = relabel_on(model.with_outcomes(schema, model.outcomes), labelled)
         return type(self)(model)
 
     def explain(self, row: Row | pd.DataFrame) -> Explanation:
@@ -258,9 +254,9 @@ class FittedModel(Exportable, Generic[AnyModel]):
     def _cautions(self, figures: RuleFigures[Any], test: pd.DataFrame | None) -> Document:
         """What ends a printout: which held-out rows were not scored, and any reason not to trust the figures."""
         if not figures.test:
-            return evaluation.as_paragraphs(evaluation.of_model(self._model))
+            return cautions.as_paragraphs(cautions.of_model(self._model))
         result = on_a_test(figures.test, test, self._training and self._training.df)
-        return [*map(Paragraph, result._method), *evaluation.as_paragraphs(result.cautions)]
+        return [*map(Paragraph, result._method), *cautions.as_paragraphs(result.cautions)]
 
     def plot(self, kind: str | None = None, *, test: pd.DataFrame | None = None, max_depth: int | None = None) -> Chart:
         """A matplotlib figure (needs the "plot" extra). Its `savefig` writes PNG or PDF.
@@ -290,8 +286,7 @@ class FittedModel(Exportable, Generic[AnyModel]):
 
         if isinstance(model, DecisionTree) and kind in (None, "tree"):
             depth = diagram.fitting_depth(model) if max_depth is None else checked("max_depth", max_depth)
-            boxes = diagram.boxes(model, depth, None)
-            return charts.tree(drawing.laid_out(boxes, quoted(self.target), diagram.legend(model)))
+            return charts.tree(drawing.laid_out(model, depth))
         figures = RuleFigures(self._rules, test)
         if kind != "gains":
             return charts.rates(figures)

@@ -23,18 +23,11 @@ from .evaluation.rates import Totals
 from .fitted import FittedModel
 from .models.interface import renamed
 from .models.outcomes import Schema
-from .printing import diagram, markup, office, preview, wording
-from .printing import drawing as fitting
-from .printing import drawing as svg
-from .printing import evaluation as cautions
-from .printing import rules as rule_table
-from .printing import wording as summary
+from .printing import cautions, diagram, drawing, markup, office, preview, wording
 from .printing.document import Document, Figure, Grid, Heading, Paragraph, Picture
 from .printing.evaluation import Evaluation, on_a_test
-from .printing.markup import to_page
-from .printing.rules import mix_table
+from .printing.rules import mix_table, own_row
 from .printing.scorecards import printout_of
-from .printing.wording import MOST_IN_MATRIX, confusion_matrix, flagging_table, results
 from .tables.cells import Frame
 from .tables.columns import plain_name
 from .tables.conditions import quoted
@@ -43,7 +36,7 @@ from .tree import Tree
 FOLDS = 5
 MOST_MIXED = 10  # The shares of more classes do not fit across a page.
 WRITERS: dict[str, Callable[[Document], str | bytes]] = {
-    ".html": to_page,
+    ".html": markup.to_page,
     ".md": markup.to_markdown,
     ".xlsx": office.to_xlsx,
     ".docx": partial(office.to_docx, landscape=False),
@@ -218,9 +211,9 @@ def _as_counted(figures: RuleFigures[Any]) -> Basis:
 
 
 def _summary(schema: Schema, what_it_does: Document, basis: Basis) -> Document:
-    table = [Paragraph(summary.about_the_rows(schema))] if schema.counted else []
+    table = [Paragraph(wording.about_the_rows(schema))] if schema.counted else []
     auc = basis.evaluation._performance.auc if basis.evaluation else math.nan
-    how_well = summary.how_well(basis.totals, auc) if basis.totals else []
+    how_well = wording.how_well(basis.totals, auc) if basis.totals else []
     return [Heading("Summary"), *table, *what_it_does, Paragraph(basis.opening), *how_well]
 
 
@@ -265,24 +258,24 @@ def _gains(figures: RuleFigures[Any], basis: Basis) -> Document:
 
 
 def _tree(tree: Tree, suffix: str, drawn: bool) -> Document:
-    model, name = tree._model, quoted(tree.target)
+    model = tree._model
     if not model.columns or not (drawn or suffix in (".html", ".md")):
         return []
-    about, left_out = f"Decision tree for {name}", preview.left_out(model)
+    left_out = preview.left_out(model)
     key = "Start from all the rows, and follow the branches that fit a row. Each end, or leaf, is one of the rules."
     if suffix == ".md":
         depth = diagram.fitting_depth(model)
         key = wording.sentences(key, left_out if depth < model.depth else "")
-        return [Heading("Tree"), Paragraph(key), Picture(about, mermaid=tree.to_mermaid(depth))]
+        return [Heading("Tree"), Paragraph(key), Picture("Decision tree", mermaid=tree.to_mermaid(depth))]
     if model.schema.counted:
         key += f" Any bar shows {'how high the mean is' if model.schema.regression else 'the mix of the classes'}."
-    drawing = fitting.fitted(model, [left_out])
+    shapes = drawing.fitted(model, [left_out])
     if suffix == ".html":
-        picture = Picture(about, svg=svg.from_drawing(drawing, name), outline=fitting.as_outline(model))
+        picture = Picture(shapes.about, svg=drawing.to_svg(shapes), outline=drawing.as_outline(model))
         return [Heading("Tree"), Paragraph(key), picture]
     from .printing import charts
 
-    return [Heading("Tree"), Paragraph(key), charts.tree(drawing).picture(about)]
+    return [Heading("Tree"), Paragraph(key), charts.tree(shapes).picture(shapes.about)]
 
 
 def _importances(tree: Tree) -> Document:
@@ -297,9 +290,9 @@ def _confusion(basis: Basis) -> Document:
     totals = basis.totals
     if not totals or not totals.classes:
         return []
-    _, matrix = confusion_matrix(totals)
+    _, matrix = wording.confusion_matrix(totals)
     counting = "counts" if totals.real_rows is None else "shares out the weight of"
-    across = " and the rules' answer (across)" if len(totals.classes) <= MOST_IN_MATRIX else ""
+    across = " and the rules' answer (across)" if len(totals.classes) <= wording.MOST_IN_MATRIX else ""
     key = (
         f"This table {counting} the {basis.name} by their actual class (down){across}. Precision is how often an "
         "answer of that class is right. Recall is the share of the class's own rows that are answered rightly."
@@ -307,15 +300,15 @@ def _confusion(basis: Basis) -> Document:
     document: Document = [Heading("Confusion matrix"), Paragraph(key), matrix]
     if totals.flagging:
         key = f"These are the usual measures of a yes/no test, on the {basis.name}."
-        document += [Heading("Flagging"), Paragraph(key), *flagging_table(totals)]
+        document += [Heading("Flagging"), Paragraph(key), *wording.flagging_table(totals)]
     return document
 
 
 def _method(figures: RuleFigures[Any], basis: Basis) -> Document:
-    lines = [summary.how_it_was_made(figures.model), basis.method]
+    lines = [wording.how_it_was_made(figures.model), basis.method]
     if figures.totals and figures.totals is not basis.totals:
         is_own = figures.schema.learner and not figures.schema.recounted
         opening = "The figures on the rules' own rows are likely to flatter them." if is_own else ""
-        lines.append(wording.sentences(opening, *results(figures.totals, rule_table.own_row(figures))))
+        lines.append(wording.sentences(opening, *wording.results(figures.totals, own_row(figures))))
     lines.append(f"This report was made with rulestree {__version__}.")
     return [Heading("Method"), *map(Paragraph, filter(None, lines))]

@@ -19,13 +19,11 @@ from .models.decision_tree import DecisionTree, importances
 from .models.nested_dict import from_nested, inner_dicts, to_nested, unshared
 from .models.quota import Quota
 from .models.sklearn_tree import from_sklearn
-from .printing import diagram, drawing, evaluation, preview
-from .printing import diagram as tikz
+from .printing import cautions, diagram, drawing, preview
 from .printing.document import to_text
 from .printing.outline import outline
 from .ruleset import RuleSet
 from .tables.columns import plain_name
-from .tables.conditions import quoted
 from .tables.prepare import prepare
 from .tables.table import Table
 from .working.pruning import Pruning, with_majorities
@@ -118,9 +116,8 @@ class Tree(dict[Any, Any], FittedModel[DecisionTree]):
         A pair of keys like '<=75' and '>75' is a threshold, unless the column is named in `categorical`.
         """
         names = [categorical] if isinstance(categorical, str) or not isinstance(categorical, Iterable) else categorical
-        return cls(
-            from_nested(nested, target, [plain_name(name) for name in names if name is not None], checked("task", task))
-        )
+        names = [plain_name(name) for name in names if name is not None]
+        return cls(from_nested(nested, target, names, checked("task", task)))
 
     @classmethod
     def from_sklearn(cls, estimator: Any, target: Hashable = None, *, feature_names: Any = None) -> Tree:
@@ -210,25 +207,17 @@ class Tree(dict[Any, Any], FittedModel[DecisionTree]):
         model = self._model
         if self._pruning:
             return self._pruning
-        return Working(
-            model,
-            self._table,
-            df,
-            {"counts": counts, "weights": weights},
-            _depth(max_depth),
-            full=full,
-            decimals=decimals,
-            blank=blank,
-        )
+        weighting = {"counts": counts, "weights": weights}
+        return Working(model, self._table, df, weighting, _depth(max_depth), full=full, decimals=decimals, blank=blank)
 
     def to_text(self, max_depth: int | None = None) -> str:
         """An indented outline, with the training rows at each node."""
-        ending = evaluation.as_paragraphs(evaluation.of_model(self._model))
+        ending = cautions.as_paragraphs(cautions.of_model(self._model))
         return "\n".join(filter(None, [outline(self._model, _depth(max_depth)), to_text(ending)]))
 
     def to_svg(self, max_depth: int | None = None, highlight: Row | None = None) -> str:
         """A picture. Subtrees below `max_depth` are folded, and the path of the row `highlight` is marked."""
-        return drawing.to_svg(self._boxes(max_depth, highlight), quoted(self.target), diagram.legend(self._model))
+        return drawing.to_svg(drawing.laid_out(self._model, _depth(max_depth), self._ending(highlight)))
 
     def to_dot(self, max_depth: int | None = None, highlight: Row | None = None) -> str:
         """The picture of `to_svg`, for Graphviz."""
@@ -236,7 +225,7 @@ class Tree(dict[Any, Any], FittedModel[DecisionTree]):
 
     def to_tikz(self, max_depth: int | None = None, highlight: Row | None = None) -> str:
         """A picture for a LaTeX document that uses the package tikz."""
-        return tikz.to_tikz(self._boxes(max_depth, highlight))
+        return diagram.to_tikz(self._boxes(max_depth, highlight))
 
     def to_mermaid(self, max_depth: int | None = None, highlight: Row | None = None) -> str:
         """The picture of `to_svg`, for Mermaid. It is folded further if it is too large for Mermaid to draw."""

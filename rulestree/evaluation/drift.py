@@ -34,7 +34,8 @@ class Side(NamedTuple):
     rows: Array
     overlapping: Array  # The rows that fit each rule, where a row may fit several.
     efficiency: float
-    missing_and_new: dict[Any, tuple[float, float]] | None  # For each column, its shares of missing and of new values.
+    missing: Array  # For each tested column, its share of missing values...
+    new: Array  # ...and of values that the model does not know.
     labelled: Array | None = None  # The rows that have a target...
     rate: Array | None = None  # ...the share of them in the class of interest, or that are right; or their mean...
     variance: Array | None = None  # ...and the variance about that mean.
@@ -48,10 +49,14 @@ class Side(NamedTuple):
     def shares(self) -> Array:
         return np.asarray(self.rows / self.rows.sum())
 
-    def missing_and_new_rates(self, column: Column) -> tuple[float, float]:
-        if self.missing_and_new is None:  # An old saved file says only whether any value was missing.
-            return np.nan if column.has_missing else 0.0, 0.0
-        return self.missing_and_new.get(column.name, (0.0, 0.0))
+
+def _by_column(model: RuleModel, shares: Iterable[tuple[Any, float, float]] | None) -> tuple[Array, Array]:
+    """The tested columns' shares of missing and of new values. An old file says only whether any was missing."""
+    if shares is None:
+        shares = [(column.name, np.nan, 0) for column in model.columns if column.has_missing]
+    known = {name: pair for name, *pair in shares}
+    missing, new = np.array([known.get(column.name, (0, 0)) for column in model.columns], float).reshape(-1, 2).T
+    return missing, new
 
 
 def _with_rates(model: RuleModel, side: Side, summaries: Array, sizes: Array, hits: Array) -> Side:
@@ -62,9 +67,8 @@ def _with_rates(model: RuleModel, side: Side, summaries: Array, sizes: Array, hi
     _, means, variances = summaries.T
     mean = ratio(model.by_line(sizes * means), labelled)
     spreads = variances + np.nan_to_num(means - mean[model.line_of]) ** 2
-    return side._replace(
-        labelled=labelled, rate=mean, variance=np.nan_to_num(ratio(model.by_line(sizes * spreads), labelled))
-    )
+    variance = np.nan_to_num(ratio(model.by_line(sizes * spreads), labelled))
+    return side._replace(labelled=labelled, rate=mean, variance=variance)
 
 
 def _hits(model: RuleModel, confusion: Mapping[int, Iterable[tuple[int, int, float]]]) -> Array:
@@ -83,11 +87,8 @@ def baseline(model: RuleModel) -> Side:
     rows = np.array([outcome.covered for outcome in outcomes], float)
     answering = [] if schema.regression else rows.nonzero()[0].tolist()
     hits = _hits(model, {place: outcomes[place].answered(schema.target) for place in answering})
-    unusual = None
-    if schema.missing_and_new is not None:
-        unusual = {name: (missing, new) for name, missing, new in schema.missing_and_new}
     overlapping = np.array([outcomes[place].size for place in model.overlaps(np.zeros(0, np.int64))])
-    side = Side(model.by_line(rows), overlapping, schema.efficiency, unusual)
+    side = Side(model.by_line(rows), overlapping, schema.efficiency, *_by_column(model, schema.missing_and_new))
     return _with_rates(model, side, np.array([outcome.summary for outcome in outcomes], float), rows, hits)
 
 
@@ -109,7 +110,7 @@ def current(model: RuleModel, table: Any, counts: Any, weights: Any) -> Side:
         model.by_line(np.bincount(found, each, len(model.outcomes))),
         np.array([each @ fits for fits in model.overlaps(routes).values()]),
         every.weighting.efficiency / design_effect,
-        {name: (missing, new) for name, missing, new in missing_and_new(model, every.rows, each)},
+        *_by_column(model, missing_and_new(model, every.rows, each)),
     )
     if known is None:
         return side
@@ -149,17 +150,14 @@ def unmet_values(model: RuleModel, table: Any, column: Column) -> dict[Value, in
     return dict(sorted(zip(values, np.bincount(places).tolist()), key=lambda pair: -pair[1]))
 
 
-def usual_new_share(column: Column, before: Side) -> float:
-    """The share of rows that may hold values unknown to the model without any change.
+def usual_new_shares(columns: Iterable[Column], before: Side) -> Array:
+    """For each column, the share of rows that may hold values unknown to the model without any change.
 
     A saved file leaves out rare values; and the more rare values a table has, the more a fresh sample brings that it
     lacked: Good, The population frequencies of species (1953).
     """
-    return min(
-        1.0,
-        before.missing_and_new_rates(column)[1]
-        + (COMMON * column.withheld + len(column.rare)) / float(before.rows.sum()),
-    )
+    rare_rows = np.array([COMMON * column.withheld + len(column.rare) for column in columns])
+    return np.asarray(np.minimum(1, before.new + rare_rows / before.rows.sum()))
 
 
 def stability(before: Array, after: Array) -> Array:

@@ -11,7 +11,7 @@ import pandas as pd
 from ..core.arrays import Array, whole_if_possible
 from ..models.interface import RuleModel
 from .held_out import Fold
-from .rates import Estimate, Gains, Groups, Totals, Z, case_class, ratio, training_cells
+from .rates import Estimate, Gains, Groups, Totals, Z, case_class, ratio
 from .scores import Labelled
 
 Kind = TypeVar("Kind", bound=RuleModel)
@@ -24,14 +24,41 @@ class RuleFigures(Generic[Kind]):
         self.model, self.schema = model, model.schema
         self.listed = [line for line in model.lines if line.listed]
         self.case = case_class(model.schema)
-        self.training = _training_groups(model).pooled(model.by_line).first(len(self.listed))
+        self.training = self._training_groups()
         self.totals = Totals.of_training(model) if model.schema.counted else None
         self.groups = {"": self.training}  # By the prefix of their columns.
         self.test: Fold | None = None
         if test is not None:
             labelled = Labelled.of(model, test)
             self.test = Fold.of(model, labelled.for_rates(model.schema, say=lambda notice: None))  # A printout says it.
-            self.groups["test_"] = _held_out_groups(model, labelled, self.test).first(len(self.listed))
+            self.groups["test_"] = self._held_out_groups(labelled, self.test)
+
+    def _by_line(self, figures: Array) -> Array:
+        """Some figure for each outcome, added up for each listed line."""
+        return self.model.by_line(figures)[: len(self.listed)]
+
+    def _training_groups(self) -> Groups:
+        """The model's own rows that reach each line."""
+        model, schema = self.model, self.schema
+        rows, errors = np.array([(outcome.covered, outcome.error) for outcome in model.outcomes], float).T
+        cases = np.array([0 if schema.of_interest is None else one.cases(schema) for one in model.outcomes], float)
+        real_rows = self._by_line(model.rows_answered()) if schema.weighted else None
+        searched = bool(schema.learner and model.conditions)
+        by_line = self._by_line(rows), self._by_line(errors), self._by_line(cases)
+        return Groups(*by_line, real_rows, schema.efficiency, rows.sum(), cases.sum(), searched=searched)
+
+    def _held_out_groups(self, labelled: Labelled, test: Fold) -> Groups:
+        """The held-out rows that reach each line. `test` is of the same rows, without those of an unknown class."""
+        schema, weights, known = self.schema, labelled.weighting.weights, test.labelled.weighting.weights
+
+        def summed(each: Array) -> Array:
+            return self._by_line(np.bincount(test.found, each, len(self.model.outcomes)))
+
+        errors = weights * schema.loss.of_rows(labelled.y, test.predicted)
+        cases = weights * (schema.of_interest is not None and labelled.y == schema.case)
+        real_rows = None if labelled.weighting.importance is None else summed(labelled.weighting.counts)
+        by_line = summed(weights), summed(errors), summed(cases)
+        return Groups(*by_line, real_rows, test.totals.efficiency, known.sum(), cases.sum(), summed(weights - known))
 
     @property
     def overlapping(self) -> Groups:
@@ -116,29 +143,3 @@ class RuleFigures(Generic[Kind]):
         if self.test and self.test.gains:
             gains["test_"] = self.test.gains
         return gains
-
-
-def _training_groups(model: RuleModel) -> Groups:
-    schema, outcomes = model.schema, model.outcomes
-    rows, errors = np.array([(outcome.covered, outcome.error) for outcome in outcomes], float).T
-    cases: Array = np.zeros(len(outcomes))
-    if schema.of_interest is not None:
-        found, actual, _, weights = training_cells(model)
-        cases = np.bincount(found, weights * (actual == schema.number(schema.of_interest)), len(outcomes))
-    real_rows = model.rows_answered() if schema.weighted else None
-    searched = bool(schema.learner and model.conditions)
-    return Groups(rows, errors, cases, real_rows, schema.efficiency, rows.sum(), cases.sum(), searched=searched)
-
-
-def _held_out_groups(model: RuleModel, labelled: Labelled, test: Fold) -> Groups:
-    """The rows that reach each line. `test` is of the same rows, without those of an unknown class."""
-    schema, weighting = model.schema, labelled.weighting
-
-    def summed(each: Array) -> Array:
-        return model.by_line(np.bincount(test.found, each, len(model.outcomes)))
-
-    rows, known = summed(weighting.weights), summed(test.labelled.weighting.weights)
-    errors = summed(weighting.weights * schema.loss.of_rows(labelled.y, test.predicted))
-    cases = summed(weighting.weights * (schema.of_interest is not None and labelled.y == schema.case))
-    real_rows = None if weighting.importance is None else summed(weighting.counts)
-    return Groups(rows, errors, cases, real_rows, test.totals.efficiency, known.sum(), cases.sum(), rows - known)

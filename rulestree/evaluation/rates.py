@@ -53,8 +53,7 @@ def case_class(schema: Schema) -> Value | None:
 
 def rate_in(schema: Schema, outcome: Outcome) -> float:
     """The share of cases among the training rows behind an outcome."""
-    assert schema.of_interest is not None
-    return outcome.counts[int(schema.number(schema.of_interest))] / outcome.size
+    return outcome.counts[schema.case] / outcome.size
 
 
 def training_cells(model: Model) -> tuple[Array, Array, Array, Array]:
@@ -77,19 +76,6 @@ class Groups(NamedTuple):
     all_cases: float
     unknown: Array | None = None  # The rows of a class that the model never met, which are in no rate.
     searched: bool = False  # Whether a learner chose the groups by these same rows.
-
-    def pooled(self, add_up: Callable[[Array], Array]) -> Groups:
-        """In larger groups."""
-        real_rows = None if self.real_rows is None else add_up(self.real_rows)
-        return self._replace(
-            rows=add_up(self.rows), errors=add_up(self.errors), cases=add_up(self.cases), real_rows=real_rows
-        )
-
-    def first(self, count: int) -> Groups:
-        real_rows = None if self.real_rows is None else self.real_rows[:count]
-        return self._replace(
-            rows=self.rows[:count], errors=self.errors[:count], cases=self.cases[:count], real_rows=real_rows
-        )
 
     @property
     def counted_rows(self) -> Array:
@@ -114,7 +100,7 @@ class Groups(NamedTuple):
 
     @property
     def rate(self) -> Estimate:
-        known = self.rows if self.unknown is None else self.rows - self.unknown[: len(self.rows)]
+        known = self.rows if self.unknown is None else self.rows - self.unknown
         return self._estimate(ratio(self.cases, known), self.overall_rate)
 
     def _estimate(self, share: Array, usual: float) -> Estimate:
@@ -178,9 +164,8 @@ class Gains(NamedTuple):
 
     @property
     def auc(self) -> float:
-        return auc(
-            np.column_stack([-self.chances, self.chances]), np.column_stack([self.rows - self.cases, self.cases])
-        )
+        counts = np.column_stack([self.rows - self.cases, self.cases])
+        return auc(np.column_stack([-self.chances, self.chances]), counts)
 
     def curve(self) -> tuple[Array, Array]:
         """Taking the likeliest rows first: the share of the rows taken, and the share of the cases caught."""
@@ -335,16 +320,15 @@ class Totals:
     def flagging(self) -> Flagging | None:
         """None unless the model's printout is about cases."""
         case = case_class(self.schema)
-        return None if case is None else self.flagging_of(case)
+        return None if case is None else self._flagging()
 
-    def flagging_of(self, case: Value) -> Flagging:
-        c = self.classes.index(case)
+    def _flagging(self) -> Flagging:
+        c = self.schema.case
         return Flagging(self.rows, self.counts[:, c].sum(), self.counts[c].sum(), self.counts[c, c])
 
     def estimates(self) -> pd.DataFrame:
         """`Flagging.estimates` for the class of interest, which there must be."""
-        case = self.schema.target.values[self.schema.case]
-        return self.flagging_of(case).estimates(self.efficiency, self.variance)
+        return self._flagging().estimates(self.efficiency, self.variance)
 
     @property
     def _prices(self) -> Array:

@@ -51,11 +51,14 @@ def depth_within(model: DecisionTree, nodes: int) -> int:
     return len(model.path(nodes)) - 1 if len(model.nodes) > nodes else model.depth
 
 
+def top_depth(model: DecisionTree) -> int:
+    """The depth down to which a page has room for the nodes. The root's branches are always shown."""
+    return max(1, depth_within(model, PAGE_NODES))
+
+
 def fitting_depth(model: DecisionTree) -> int:
     """The depth to fold at, for a picture that fits a page."""
-    if len(model.nodes[0].conditions) >= MOST_BOXES:
-        return 0
-    return min(PAGE_DEPTH, max(1, depth_within(model, PAGE_NODES)))
+    return min(PAGE_DEPTH, top_depth(model)) if len(model.nodes[0].conditions) < MOST_BOXES else 0
 
 
 def colours(schema: Schema) -> dict[int, str]:
@@ -104,6 +107,22 @@ def legend(model: Model) -> list[tuple[str, str]]:
     schema = model.schema
     named = [(colour, quoted(schema.target.values[c])) for c, colour in colours(schema).items() if colour != OTHERS]
     return [*named, (OTHERS, "others")] if len(schema.class_order) > len(named) else named
+
+
+def bands(boxes: list[Box], sizes: list[float]) -> tuple[list[float], list[float]]:
+    """Where each box's band starts, and its breadth. It holds a box of its size, and its children's bands, centred."""
+    of_children, breadths = [0.0] * len(boxes), list(sizes)
+    for i, box in reversed(list(enumerate(boxes))):
+        breadths[i] = max(of_children[i], sizes[i])
+        if box.parent is not None:
+            of_children[box.parent] += breadths[i]
+    starts, free = [0.0] * len(boxes), [0.0] * len(boxes)
+    for i, box in enumerate(boxes):
+        if box.parent is not None:
+            starts[i] = free[box.parent]
+            free[box.parent] += breadths[i]
+        free[i] = starts[i] + (breadths[i] - of_children[i]) / 2
+    return starts, breadths
 
 
 def _dot_text(lines: list[str]) -> str:
@@ -178,28 +197,21 @@ def _lines(lines: list[str], size: str = "") -> list[str]:
 
 def to_tikz(boxes: list[Box]) -> str:
     """Each subtree has a band of its own, so no labels overlap. A picture wider than the line is scaled down to it."""
-    inner, band = [0.0] * len(boxes), [0.0] * len(boxes)
-    for i, box in reversed(list(enumerate(boxes))):
-        band[i] = max(inner[i], CHARACTER * max(map(width, ["", *box.title, *box.note, *box.edge])) + GAP)
-        if box.parent is not None:
-            inner[box.parent] += band[i]
+    sizes = [CHARACTER * max(map(width, ["", *box.title, *box.note, *box.edge])) + GAP for box in boxes]
+    starts, breadths = bands(boxes, sizes)
     step = TIKZ_LINE * max(len(box.title + box.note + box.edge) for box in boxes) + 1.1
-    if len(boxes) > MOST_TIKZ_BOXES or max(band[0], step * max(box.depth for box in boxes)) > WIDEST:
+    if len(boxes) > MOST_TIKZ_BOXES or max(breadths[0], step * max(box.depth for box in boxes)) > WIDEST:
         raise ValueError(
             f"A TikZ picture holds up to {MOST_TIKZ_BOXES} nodes and {WIDEST} cm; fold this tree with max_depth="
         )
-    free, lines = [0.0] * len(boxes), []
+    lines = []
     for i, box in enumerate(boxes):
-        left = 0.0 if box.parent is None else free[box.parent]
-        free[i] = left + (band[i] - inner[i]) / 2
         style = {"split": "fill=black!7", "leaf": "rounded corners", "folded": "dashed"}[box.kind]
         weight = "very thick" if box.marked else "thin"
         text = r"\\".join(_lines(box.title, r"\bfseries ") + _lines(box.note, r"\scriptsize "))
-        lines.append(
-            rf"\node[draw, {style}, {weight}] (n{i}) at ({left + band[i] / 2:.2f}, {-step * box.depth:.2f}) {{{text}}};"
-        )
+        place = f"{starts[i] + breadths[i] / 2:.2f}, {-step * box.depth:.2f}"
+        lines.append(rf"\node[draw, {style}, {weight}] (n{i}) at ({place}) {{{text}}};")
         if box.parent is not None:
-            free[box.parent] += band[i]
             label = r"\\".join(_lines(box.edge))
             lines.append(rf"\draw[{weight}] (n{box.parent}.south) -- ++(0, -0.25) -| (n{i}.north);")
             lines.append(rf"\node[above=3pt, fill=white, inner sep=1pt] at (n{i}.north) {{{label}}};")

@@ -64,6 +64,7 @@ class Drawing(NamedTuple):
     width: float
     height: float
     shapes: list[Shape]
+    about: str  # For a reader who cannot see it.
 
 
 def text_width(lines: Sequence[str], size: float) -> float:
@@ -72,9 +73,9 @@ def text_width(lines: Sequence[str], size: float) -> float:
     def em(character: str) -> float:
         if is_wide(character) or character in "WMmw@%" or ord(character) > 0x24F:
             return 1.05
-        return (
-            0.4 if character in " iljtfr.,:;'|!()" else 0.8 if character.isupper() or character in "<>=+&#~^" else 0.68
-        )
+        if character.isupper() or character in "<>=+&#~^":
+            return 0.8
+        return 0.4 if character in " iljtfr.,:;'|!()" else 0.68
 
     return max((size * sum(map(em, line)) for line in lines), default=0)
 
@@ -90,25 +91,15 @@ def _height(box: Box) -> float:
 def _middles(boxes: list[Box], top: float) -> tuple[list[float], float]:
     """Each box's height on the page, and the bottom of the last. A box stays within the band that its subtree fills."""
     reach = [max(_height(box) / 2, LEADING * len(box.edge) + 4) for box in boxes]  # Edge labels sit above their line.
-    inner, band = [0.0] * len(boxes), [0.0] * len(boxes)
-    for i in reversed(range(len(boxes))):
-        band[i] = max(inner[i], reach[i] + _height(boxes[i]) / 2 + GAP)
-        if (parent := boxes[i].parent) is not None:
-            inner[parent] += band[i]
-    tops, free = [top] * len(boxes), [top] * len(boxes)
-    for i, box in enumerate(boxes):
-        if box.parent is not None:
-            tops[i] = free[box.parent]
-            free[box.parent] += band[i]
-        free[i] = tops[i] + (band[i] - inner[i]) / 2
+    starts, breadths = diagram.bands(boxes, [above + _height(box) / 2 + GAP for above, box in zip(reach, boxes)])
     middles = [0.0] * len(boxes)
     children: list[list[float]] = [[] for _ in boxes]
     for i in reversed(range(len(boxes))):
-        wanted = (children[i][0] + children[i][-1]) / 2 if children[i] else 0
-        middles[i] = min(max(wanted, tops[i] + reach[i]), tops[i] + band[i] - GAP - _height(boxes[i]) / 2)
+        wanted, start = (children[i][0] + children[i][-1]) / 2 if children[i] else 0, top + starts[i]
+        middles[i] = min(max(wanted, start + reach[i]), start + breadths[i] - GAP - _height(boxes[i]) / 2)
         if (parent := boxes[i].parent) is not None:
             children[parent].append(middles[i])
-    return middles, top + band[0]
+    return middles, top + breadths[0]
 
 
 def stacked(bar: Bar, x: float, y: float, length: float) -> list[Shape]:
@@ -120,16 +111,13 @@ def stacked(bar: Bar, x: float, y: float, length: float) -> list[Shape]:
     return parts
 
 
-def header(title: str, legend: list[tuple[str, str]], caption: Sequence[str], least_width: float) -> Drawing:
+def header(model: DecisionTree, caption: Sequence[str], least_width: float) -> Drawing:
     """The top of a picture: its title, the lines of its caption, and its legend."""
+    title = quoted(model.schema.target.name)
     heading = wrapped(title)
-    labels = [(colour, wrapped(label)) for colour, label in legend]
-    widths = [
-        text_width(heading, FONT),
-        text_width(caption, SMALL),
-        *(16 + text_width(text, SMALL) for _, text in labels),
-    ]
-    page = max(least_width, max(widths) + 2 * MARGIN)
+    labels = [(colour, wrapped(label)) for colour, label in diagram.legend(model)]
+    keys = [16 + text_width(text, SMALL) for _, text in labels]
+    page = max(least_width, max(text_width(heading, FONT), text_width(caption, SMALL), *keys) + 2 * MARGIN)
     parts = text_lines(heading, MARGIN, MARGIN - 4, FONT, bold=True)
     parts += text_lines(caption, MARGIN, MARGIN - 4 + LEADING * len(heading), SMALL)
     x, y, row = float(MARGIN), MARGIN + LEADING * (len(heading) + len(caption)), 0
@@ -138,22 +126,22 @@ def header(title: str, legend: list[tuple[str, str]], caption: Sequence[str], le
             x, y, row = MARGIN, y + row, 0
         parts += [Rect(x, y + 3, 10, 10, colour), *text_lines(text, x + 14, y, SMALL)]
         x, row = x + 26 + text_width(text, SMALL), max(row, LEADING * len(text))
-    return Drawing(page, y + row + GAP, parts)
+    return Drawing(page, y + row + GAP, parts, f"Decision tree for {title}")
 
 
-def laid_out(boxes: list[Box], title: str, legend: list[tuple[str, str]]) -> Drawing:
-    """The tree as boxes."""
+def laid_out(model: DecisionTree, max_depth: int | None = None, ending: int | None = None) -> Drawing:
+    """The tree as boxes, folded below `max_depth`. The path to the node `ending` is marked."""
+    boxes = diagram.boxes(model, max_depth, ending)
     depths = max(box.depth for box in boxes) + 1
     widths, edges = [70.0] * depths, [0.0] * depths
     for box in boxes:
-        widths[box.depth] = max(
-            widths[box.depth], text_width(box.title, FONT) + 2 * PAD, text_width(box.note, SMALL) + 2 * PAD
-        )
+        text = max(text_width(box.title, FONT), text_width(box.note, SMALL))
+        widths[box.depth] = max(widths[box.depth], text + 2 * PAD)
         edges[box.depth] = max(edges[box.depth], text_width(box.edge, SMALL + 1) + 28 if box.depth else 0)
     lefts = [float(MARGIN)]
     for depth in range(1, depths):
         lefts.append(lefts[-1] + widths[depth - 1] + edges[depth])
-    page, top, parts = header(title, legend, (), lefts[-1] + widths[-1] + MARGIN)
+    page, top, parts, about = header(model, (), lefts[-1] + widths[-1] + MARGIN)
     middles, bottom = _middles(boxes, top)
 
     for box, middle in sorted(zip(boxes, middles), key=lambda pair: pair[0].marked):  # The marked path goes on top.
@@ -168,7 +156,7 @@ def laid_out(boxes: list[Box], title: str, legend: list[tuple[str, str]]) -> Dra
         parts += text_lines(box.title, left + PAD, top + PAD / 2, FONT, bold=True)
         parts += text_lines(box.note, left + PAD, top + PAD / 2 + LEADING * len(box.title), SMALL)
         parts += stacked(box.bar, left + PAD, int(top + _height(box)) - BAR - 6, wide - 2 * PAD)
-    return Drawing(page, bottom + GAP, parts)
+    return Drawing(page, bottom + GAP, parts, about)
 
 
 # A tree's picture that is legible on a page or in a notebook: boxes if they fit, or else a line for each node.
@@ -189,30 +177,25 @@ class OutlineRow(NamedTuple):
 
 def fitted(model: DecisionTree, if_cut: Sequence[str]) -> Drawing:
     """As much of the tree as fits. Where that is not all of it, the lines `if_cut` are the caption."""
-    title, legend = quoted(model.schema.target.name), diagram.legend(model)
-    if len(model.nodes) <= PAGE_NODES:
-        drawing = laid_out(diagram.boxes(model, None, None), title, legend)
-        if _fits(drawing):
-            return drawing
-    for depth in range(max(1, diagram.depth_within(model, PAGE_NODES)), 0, -1):
+    if len(model.nodes) <= PAGE_NODES and _fits(drawing := laid_out(model)):
+        return drawing
+    for depth in range(diagram.top_depth(model), 0, -1):
         lines = _lines(model, depth)
-        drawing = _indented(lines, title, legend, if_cut if len(lines) < len(model.nodes) else ())
+        drawing = _indented(model, lines, if_cut if len(lines) < len(model.nodes) else ())
         if _fits(drawing):
             return drawing
     while len(lines) > 1 and drawing.height > TALLEST:  # The root alone has too many branches.
         lines.pop()
-        drawing = _indented(lines, title, legend, if_cut)
+        drawing = _indented(model, lines, if_cut)
     return drawing
 
 
 def as_outline(model: DecisionTree) -> list[tuple[int, str]]:
     """The top of a tree as lines of text that a page can wrap, each with its depth."""
-    lines = _lines(model, max(1, diagram.depth_within(model, PAGE_NODES)))
-    return [(line.depth, " ".join([*line.test, *line.answer]) + _in_brackets(line.note)) for line in lines]
-
-
-def _in_brackets(note: list[str]) -> str:
-    return f" ({' '.join(note)})" if any(note) else ""
+    outline = []
+    for depth, test, answer, note, _ in _lines(model, diagram.top_depth(model)):
+        outline.append((depth, " ".join(test + answer) + (f" ({' '.join(note)})" if note else "")))
+    return outline
 
 
 def _fits(drawing: Drawing) -> bool:
@@ -237,12 +220,12 @@ def _lines(model: DecisionTree, max_depth: int) -> list[OutlineRow]:
     return lines
 
 
-def _indented(lines: list[OutlineRow], title: str, legend: list[tuple[str, str]], caption: Sequence[str]) -> Drawing:
+def _indented(model: DecisionTree, lines: list[OutlineRow], caption: Sequence[str]) -> Drawing:
     """The tests, joined as in an outline; then a column each for the answers, the rows and the bars."""
     answers_at = MARGIN + max(INDENT * line.depth + text_width(line.test, SMALL) for line in lines) + GAP
     notes_at = answers_at + max(text_width(line.answer, SMALL + 1) for line in lines) + GAP
     bars_at = notes_at + max(text_width(line.note, SMALL) for line in lines) + GAP
-    page, top, parts = header(title, legend, caption, bars_at + BAR_LENGTH + MARGIN)
+    page, top, parts, about = header(model, caption, bars_at + BAR_LENGTH + MARGIN)
     bottoms: list[float] = []  # Of the lines on the path to this one.
     for line in lines:
         left = MARGIN + INDENT * line.depth
@@ -255,22 +238,16 @@ def _indented(lines: list[OutlineRow], title: str, legend: list[tuple[str, str]]
         parts += stacked(line.bar, bars_at, top + 5, BAR_LENGTH)
         bottoms[line.depth :] = [top + LEADING * len(line.test)]
         top += LEADING * max(len(line.test), len(line.answer), len(line.note)) + 1
-    return Drawing(page, top + GAP, parts)
+    return Drawing(page, top + GAP, parts, about)
 
 
-# A tree drawn as SVG, with no other program.
-
-
-def to_svg(boxes: list[Box], title: str, legend: list[tuple[str, str]]) -> str:
-    return from_drawing(laid_out(boxes, title, legend), title)
-
-
-def from_drawing(drawing: Drawing, title: str) -> str:
-    width, height, shapes = drawing
+def to_svg(drawing: Drawing) -> str:
+    """The drawing as an SVG file's text."""
+    width, height, shapes, about = drawing
     size = f'width="{width:.0f}" height="{height:.0f}" viewBox="0 0 {width:.0f} {height:.0f}"'
     style = f'font-family="Helvetica, Arial, sans-serif" fill="{INK}" role="img" xml:space="preserve"'
     paper = _rect(0, 0, width, height, PAPER, ' rx="6"')  # Its own paper, so that it reads on a dark theme.
-    head = f'<svg xmlns="http://www.w3.org/2000/svg" {size} {style}><title>Decision tree for {escape(title)}</title>'
+    head = f'<svg xmlns="http://www.w3.org/2000/svg" {size} {style}><title>{escape(about)}</title>'
     return "\n".join([head, paper, *map(_element, shapes), "</svg>\n"])
 
 

@@ -54,43 +54,22 @@ class Monitor(Printable):
         self._now = drift.current(model, table, counts, weights)
         self._listed = sum(line.listed for line in model.lines)
         self._moved = np.zeros(len(model.lines), bool)
-        self.psi = float(self._terms().sum())
-        self.missing = pd.DataFrame(
-            [
-                (self._then.missing_and_new_rates(column)[0], self._now.missing_and_new_rates(column)[0])
-                for column in model.columns
-            ],
-            pd.Index([column.name for column in model.columns], name="column", tupleize_cols=False),
-            ["then", "now"],
-            float,
-        )
+        self._terms = drift.stability(self._then.rows, self._now.rows)
+        self.psi = float(self._terms.sum())
+        names = pd.Index([column.name for column in model.columns], name="column", tupleize_cols=False)
+        self.missing = pd.DataFrame({"then": self._then.missing, "now": self._now.missing}, names)
         self.new_values: dict[Any, dict[Value, int]] = {}
         self._alarming: list[Any] = []  # The columns whose new values raise an alert.
-        self.alerts = [
-            *self._new_values(table),
-            *self._missing_values(),
-            *self._overlaps(),
-            *self._shares(),
-            *self._rates(),
-        ]
+        self.alerts = self._new_values(table) + self._missing_values() + self._shares() + self._rates()
         self.ok = not self.alerts
-
-    def _terms(self) -> Array:
-        return drift.stability(self._then.rows, self._now.rows)
 
     def _new_values(self, table: Any) -> list[str]:
         columns, then, now = self._model.columns, self._then, self._now
-        usual, found = (
-            np.array([(drift.usual_new_share(c, then), now.missing_and_new_rates(c)[1]) for c in columns])
-            .reshape(-1, 2)
-            .T
-        )
-        risen = drift.share_moved(usual, then.total, found, now.total) & (found > usual)
-        for column, share, has_risen in zip(columns, found, risen):
+        usual = drift.usual_new_shares(columns, then)
+        risen = drift.share_moved(usual, then.total, now.new, now.total) & (now.new > usual)
+        for column, before, share, has_risen in zip(columns, then.new, now.new, risen):
             values = drift.unmet_values(self._model, table, column) if share else {}
-            was_tidy = not (
-                then.missing_and_new_rates(column)[1] or column.rare or column.withheld
-            )  # Then one stray spelling is news.
+            was_tidy = not (before or column.rare or column.withheld)  # Then one stray spelling is news.
             respelt = scores.respelt(values, column) if was_tidy else {}
             if not has_risen and len(values) <= column.withheld:  # These may be values that the model left unnamed.
                 values = respelt
@@ -105,30 +84,26 @@ class Monitor(Printable):
         named = listed([f"{quoted(value)} ({counted(rows, 'row')})" for value, rows in values.items()], 5)
         return f"{quoted(name)} has values that the model never met: {named}."
 
-    def _missing_values(self) -> list[str]:
-        then, now = self.missing.to_numpy().T
+    def _moved_shares(self, then: Array, now: Array) -> list[tuple[int, str, str]]:
+        """For each share of the rows that has moved: its place, what it was, and what it is."""
         moved = drift.share_moved(then, self._then.total, now, self._now.total)
+        return [(i, percent(then[i]), percent(now[i])) for i in moved.nonzero()[0].tolist()]
+
+    def _missing_values(self) -> list[str]:
         return [
-            f"{quoted(name)} is missing in {percent(after)} of the rows; it was {percent(before)}."
-            for name, before, after in self.missing[moved].itertuples()
+            f"{quoted(self._model.columns[i].name)} is missing in {after} of the rows; it was {before}."
+            for i, before, after in self._moved_shares(self._then.missing, self._now.missing)
         ]
 
     def _shares(self) -> list[str]:
-        """A tree's fallbacks are not tested: its own rows never need them, and any others now and then do."""
-        then, now = self._then.shares[: self._listed], self._now.shares[: self._listed]
-        moved = drift.share_moved(then, self._then.total, now, self._now.total).nonzero()[0].tolist()
-        self._moved[moved] = True
-        lines = self._model.lines
-        return [f"{lines[i].name} takes {percent(now[i])} of the rows; it took {percent(then[i])}." for i in moved]
-
-    def _overlaps(self) -> list[str]:
-        """A scorecard's rules are watched as well as its bands."""
-        then, now = (side.overlapping / side.rows.sum() for side in (self._then, self._now))
-        moved = drift.share_moved(then, self._then.total, now, self._now.total).nonzero()[0].tolist()
-        bodies = self._model.bodies
-        return [
-            f"{joined(bodies[i])} holds in {percent(now[i])} of the rows; it was {percent(then[i])}." for i in moved
-        ]
+        """A scorecard's rules are watched as well as its bands. A tree's fallbacks are not: its own rows need none."""
+        model, sides, alerts = self._model, (self._then, self._now), []
+        for i, before, after in self._moved_shares(*(side.overlapping / side.rows.sum() for side in sides)):
+            alerts.append(f"{joined(model.bodies[i])} holds in {after} of the rows; it was {before}.")
+        for i, before, after in self._moved_shares(*(side.shares[: self._listed] for side in sides)):
+            alerts.append(f"{model.lines[i].name} takes {after} of the rows; it took {before}.")
+            self._moved[i] = True
+        return alerts
 
     def _rates(self) -> list[str]:
         then, now = self._then, self._now
@@ -172,7 +147,7 @@ class Monitor(Printable):
                 rates[: self._listed] = side.rate[: self._listed]
             columns[f"rows_{when}"] = whole_if_possible(side.rows)
             columns |= {f"share_{when}": side.shares, f"rate_{when}": rates}
-        return pd.DataFrame(columns | {"psi": self._terms(), "moved": self._moved})
+        return pd.DataFrame(columns | {"psi": self._terms, "moved": self._moved})
 
     def _document(self) -> Document:
         schema, frame = self._model.schema, self.to_frame()

@@ -11,10 +11,7 @@ from ..evaluation.scores import Labelled
 from ..learners.trees.pruning import with_most_leaves
 from ..models.decision_tree import DecisionTree
 from ..models.rule_text import PRINTED_SUBTREE
-from ..tables.conditions import quoted
-from . import diagram, outline
-from . import drawing as fitting
-from . import drawing as svg
+from . import diagram, drawing, outline
 from .document import MOST_LINES, TOP_LINES, Document, Hint, Paragraph, lines_of, to_text
 
 SCREEN_LEAVES = (16, 12, 8, 6, 4)  # The sizes that are tried.
@@ -46,7 +43,7 @@ def preview(model: DecisionTree, how_to_get_all: str) -> tuple[DecisionTree, lis
     shown = best_of_a_screen(model)
     if len(shown.nodes) <= MOST_LINES:
         return shown, outline.branches(shown)
-    lines = outline.branches(shown, max(1, diagram.depth_within(shown, diagram.PAGE_NODES)))
+    lines = outline.branches(shown, diagram.top_depth(shown))
     if len(lines) > diagram.PAGE_NODES:  # The root alone has that many branches.
         lines = [*lines[:TOP_LINES], f"└─ ... ({thousands(len(lines) - TOP_LINES)} more branches)"]
     return shown, [*lines, f"{left_out(shown)} {how_to_get_all}"]
@@ -82,5 +79,4 @@ def notebook_text(model: DecisionTree) -> str:
 
 def notebook_svg(model: DecisionTree) -> str:
     """A tree's picture in a notebook."""
-    drawing = fitting.fitted(model, [left_out(model), "For all of it, use to_svg() or to_text()."])
-    return svg.from_drawing(drawing, quoted(model.schema.target.name))
+    return drawing.to_svg(drawing.fitted(model, [left_out(model), "For all of it, use to_svg() or to_text()."]))
