@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Iterable
 from statistics import NormalDist
 from typing import Any, NamedTuple
 
@@ -12,13 +11,13 @@ import numpy as np
 from ..core.arrays import TINY, Array
 from ..core.messages import already_warned
 from ..databases.tables import column_names, column_of, is_remote, run
-from ..models.counting import Tally, missing_and_new
-from ..models.interface import Routed, RuleModel
+from ..models.counting import missing_and_new
+from ..models.interface import RuleModel
 from ..tables.cells import Frame, categories, read
 from ..tables.coding import COMMON
 from ..tables.columns import Column, Value
 from .rates import ratio
-from .scores import Labelled
+from .scores import Labelled, recount
 
 # There are four families of tests: shares, rates, missing values and new values. A fresh sample of the same
 # population fails each at most once in 100 times, and so passes all of them more than 19 times in 20.
@@ -28,17 +27,38 @@ NOTICEABLE_SDS = 0.1  # ...or move a mean by this many standard deviations.
 CHOSEN = 0.4  # A learner picks the rules whose rows look best, so those rows are worth less as evidence of a rate.
 
 
-class Side(NamedTuple):
-    """One table's figures. Arrays have an entry for each line of the model's table."""
+class Rates(NamedTuple):
+    """For each listed line of the model's table, and last for all the rows."""
 
-    rows: Array
+    value: Array  # The share of cases; with no class of interest, of right answers; in regression, the mean.
+    rows: Array  # The effective number of rows that have a target.
+    variance: Array  # About that mean.
+
+    @classmethod
+    def of(cls, model: RuleModel, efficiency: float) -> Rates:
+        """On the rows that the model was counted on."""
+        schema, listed = model.schema, [line.outcome for line in model.lines if line.listed]
+
+        def summed(figures: list[float]) -> Array:
+            return np.append(model.by_line(np.array(figures))[: len(listed)], sum(figures))
+
+        rows = summed([outcome.covered for outcome in model.outcomes])
+        if schema.regression:
+            _, mean, variance = np.array([outcome.summary for outcome in [*listed, schema.whole]]).T
+            return cls(np.where(rows > 0, mean, np.nan), rows * efficiency, variance)
+        hits = [one.covered - one.error if schema.of_interest is None else one.cases(schema) for one in model.outcomes]
+        return cls(ratio(summed(hits), rows), rows * efficiency, np.zeros(len(rows)))
+
+
+class Sample(NamedTuple):
+    """One table's figures."""
+
+    rows: Array  # For each line of the model's table.
     overlapping: Array  # The rows that fit each rule, where a row may fit several.
     efficiency: float
     missing: Array  # For each tested column, its share of missing values...
     new: Array  # ...and of values that the model does not know.
-    labelled: Array | None = None  # The rows that have a target...
-    rate: Array | None = None  # ...the share of them in the class of interest, or that are right; or their mean...
-    variance: Array | None = None  # ...and the variance about that mean.
+    rates: Rates | None  # None if no row has a target.
 
     @property
     def total(self) -> float:
@@ -59,40 +79,18 @@ def _by_column(model: RuleModel, shares: Iterable[tuple[Any, float, float]] | No
     return missing, new
 
 
-def _with_rates(model: RuleModel, side: Side, summaries: Array, sizes: Array, hits: Array) -> Side:
-    """`hits` are each outcome's cases or, with no class of interest, its right answers."""
-    labelled = model.by_line(sizes)
-    if not model.schema.regression:
-        return side._replace(labelled=labelled, rate=ratio(model.by_line(hits), labelled))
-    _, means, variances = summaries.T
-    mean = ratio(model.by_line(sizes * means), labelled)
-    spreads = variances + np.nan_to_num(means - mean[model.line_of]) ** 2
-    variance = np.nan_to_num(ratio(model.by_line(sizes * spreads), labelled))
-    return side._replace(labelled=labelled, rate=mean, variance=variance)
-
-
-def _hits(model: RuleModel, confusion: Mapping[int, Iterable[tuple[int, int, float]]]) -> Array:
-    schema, hits = model.schema, np.zeros(len(model.outcomes))
-    case = None if schema.of_interest is None else schema.number(schema.of_interest)
-    for place, cells in confusion.items():
-        hits[place] = sum(rows for actual, answer, rows in cells if actual == (answer if case is None else case))
-    return hits
-
-
-def baseline(model: RuleModel) -> Side:
+def baseline(model: RuleModel) -> Sample:
     """The figures of the table that the model was counted on."""
     schema, outcomes = model.schema, model.outcomes
     if not schema.counted:
         raise ValueError("These rules have no counts to compare with: recount them on a table first")
-    rows = np.array([outcome.covered for outcome in outcomes], float)
-    answering = [] if schema.regression else rows.nonzero()[0].tolist()
-    hits = _hits(model, {place: outcomes[place].answered(schema.target) for place in answering})
+    rows = model.by_line(np.array([outcome.covered for outcome in outcomes], float))
     overlapping = np.array([outcomes[place].size for place in model.overlaps(np.zeros(0, np.int64))])
-    side = Side(model.by_line(rows), overlapping, schema.efficiency, *_by_column(model, schema.missing_and_new))
-    return _with_rates(model, side, np.array([outcome.summary for outcome in outcomes], float), rows, hits)
+    missing, new = _by_column(model, schema.missing_and_new)
+    return Sample(rows, overlapping, schema.efficiency, missing, new, Rates.of(model, schema.efficiency))
 
 
-def current(model: RuleModel, table: Any, counts: Any, weights: Any) -> Side:
+def current(model: RuleModel, table: Any, counts: Any, weights: Any) -> Sample:
     """A new table's figures. Every row counts towards the shares, and those with a known outcome towards the rates."""
     schema, target, here = model.schema, model.schema.target, column_names(table)
     by_class = isinstance(schema.counts, tuple) and set(schema.counts) <= set(here)
@@ -106,19 +104,12 @@ def current(model: RuleModel, table: Any, counts: Any, weights: Any) -> Side:
     each, routes = every.weighting.weights, model.routes(every.rows)
     found = model.outcome_at(routes)
     design_effect = max(every.weighting.design_effect(found, False), known.design_effect if known else 1)
-    side = Side(
-        model.by_line(np.bincount(found, each, len(model.outcomes))),
-        np.array([each @ fits for fits in model.overlaps(routes).values()]),
-        every.weighting.efficiency / design_effect,
-        *_by_column(model, missing_and_new(model, every.rows, each)),
-    )
-    if known is None:
-        return side
-    model = model.with_outcomes(replace(schema, target=known.target), model.outcomes)
-    is_routed = known is every and not any(outcome.formula for outcome in model.outcomes)
-    tally = Tally.of(model, Routed(routes) if is_routed else known.rows, known.y, known.weighting.weights)
-    sizes = model.schema.loss.sizes(tally.summaries)
-    return _with_rates(model, side, tally.summaries, sizes, _hits(model, tally.confusion))
+    efficiency = every.weighting.efficiency / design_effect
+    rows = model.by_line(np.bincount(found, each, len(model.outcomes)))
+    overlapping = np.array([each @ fits for fits in model.overlaps(routes).values()])
+    missing, new = _by_column(model, missing_and_new(model, every.rows, each))
+    rates = Rates.of(recount(model, known), efficiency) if known else None
+    return Sample(rows, overlapping, efficiency, missing, new, rates)
 
 
 def _has_values(table: Any, name: Any) -> bool:
@@ -150,7 +141,7 @@ def unmet_values(model: RuleModel, table: Any, column: Column) -> dict[Value, in
     return dict(sorted(zip(values, np.bincount(places).tolist()), key=lambda pair: -pair[1]))
 
 
-def usual_new_shares(columns: Iterable[Column], before: Side) -> Array:
+def usual_new_shares(columns: Iterable[Column], before: Sample) -> Array:
     """For each column, the share of rows that may hold values unknown to the model without any change.
 
     A saved file leaves out rare values; and the more rare values a table has, the more a fresh sample brings that it
@@ -167,7 +158,7 @@ def stability(before: Array, after: Array) -> Array:
     return np.asarray(np.where(used, (b - a) * np.log(b / a), 0.0))
 
 
-def stability_by_chance(groups: int, before: Side, after: Side) -> float:
+def stability_by_chance(groups: int, before: Sample, after: Sample) -> float:
     """The mean index between two samples of one population: it is chi-square, scaled."""
     return max(0, groups - 1) * (1 / before.total + 1 / after.total)
 
@@ -188,31 +179,17 @@ def share_moved(a: Array, a_rows: Array | float, b: Array, b_rows: Array | float
     return np.asarray((g > _cutoff(len(a)) ** 2) & noticeable)
 
 
-def rates_moved(model: RuleModel, before: Side, after: Side) -> Array:
+def rates_moved(model: RuleModel, before: Rates, after: Rates) -> Array:
     """For each line and then, where that is not flattered by learning, for the table as a whole."""
     schema = model.schema
-    (a, a_rows, a_variance), (b, b_rows, b_variance) = _with_whole(before), _with_whole(after)
-    a_rows[:-1] *= CHOSEN if schema.learner else 1
+    (a, a_rows, a_variance), (b, b_rows, b_variance) = before, after
+    a_rows = np.append(a_rows[:-1] * (CHOSEN if schema.learner else 1), a_rows[-1])
     if not schema.regression:
         moved = share_moved(a, a_rows, b, b_rows)
         moved[-1] &= schema.of_interest is not None
         return moved
     # A few rows can be alike by chance, so no rule's variance is taken to be below the usual one within rules.
-    variance = np.maximum(np.maximum(a_variance, b_variance), np.average(b_variance[:-1], weights=b_rows[:-1]))
+    variance = np.maximum(np.maximum(a_variance, b_variance), np.average(b_variance[:-1], weights=b_rows[:-1] + TINY))
     error = np.sqrt(variance * (1 / np.maximum(a_rows, 1e-9) + 1 / np.maximum(b_rows, 1e-9)))
     beyond_chance = (np.abs(b - a) > _cutoff(len(a)) * error) & (np.minimum(a_rows, b_rows) >= COMMON)
     return np.asarray(beyond_chance & (np.abs(b - a) > NOTICEABLE_SDS * schema.whole.sd))
-
-
-def overall(side: Side) -> float:
-    assert side.rate is not None
-    return float(np.average(np.nan_to_num(side.rate), weights=side.labelled))
-
-
-def _with_whole(side: Side) -> tuple[Array, Array, Array]:
-    """The rates, their effective rows and their variances, each with the whole table's at the end."""
-    assert side.rate is not None and side.labelled is not None
-    variance = np.zeros(len(side.rate)) if side.variance is None else side.variance
-    spread = np.average(variance + np.nan_to_num(side.rate - overall(side)) ** 2, weights=side.labelled)
-    rows = np.append(side.labelled, side.labelled.sum()) * side.efficiency
-    return np.append(side.rate, overall(side)), rows, np.append(variance, spread)

@@ -106,21 +106,19 @@ class Monitor(Printable):
         return alerts
 
     def _rates(self) -> list[str]:
-        then, now = self._then, self._now
-        if then.rate is None or now.rate is None:
+        then, now, schema = self._then.rates, self._now.rates, self._model.schema
+        if then is None or now is None:
             return []
-        *each, whole = drift.rates_moved(self._model, then, now)
-        moved = np.flatnonzero(each[: self._listed]).tolist()
-        self._moved[moved] = True
-        schema = self._model.schema
+        moved = drift.rates_moved(self._model, then, now)
+        self._moved[: self._listed] |= moved[:-1]
         measure = self._measure.lower()
         if schema.of_interest is not None:  # An alert may be read alone.
             measure += f" of {wording.equation(schema, schema.of_interest)}"
-        changes = [("The whole table", drift.overall(then), drift.overall(now))] if whole else []
-        changes += [(self._model.lines[i].name, then.rate[i], now.rate[i]) for i in moved]
+        names = [*(line.name for line in self._model.lines if line.listed), "The whole table"]
         return [
-            f"{name}'s {measure} is {self._rate(after)}; it was {self._rate(before)}."
-            for name, before, after in changes
+            f"{names[i]}'s {measure} is {self._rate(now.value[i])}; it was {self._rate(then.value[i])}."
+            for i in (-1, *range(self._listed))
+            if moved[i]
         ]
 
     @property
@@ -143,15 +141,15 @@ class Monitor(Printable):
         columns["if"] = [line.test for line in model.lines]
         for when, side in (("then", self._then), ("now", self._now)):
             rates = np.full(len(model.lines), np.nan)
-            if side.rate is not None:
-                rates[: self._listed] = side.rate[: self._listed]
+            if side.rates:
+                rates[: self._listed] = side.rates.value[:-1]
             columns[f"rows_{when}"] = whole_if_possible(side.rows)
             columns |= {f"share_{when}": side.shares, f"rate_{when}": rates}
         return pd.DataFrame(columns | {"psi": self._terms, "moved": self._moved})
 
     def _document(self) -> Document:
         schema, frame = self._model.schema, self.to_frame()
-        has_outcomes = self._now.rate is not None
+        has_outcomes = self._now.rates is not None
         then, now = thousands(self._then.rows.sum()), counted(self._now.rows.sum(), "row")
         opening = wording.sentences(
             f"{quoted(schema.target.name)}: {now} now, {then} then.",
