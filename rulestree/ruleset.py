@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
-from typing import Any, overload
+from typing import Any, Generic, TypeVar, overload
 
 import pandas as pd
 
@@ -20,15 +20,20 @@ from .learners.steering import Limits, with_quota
 from .learners.trees.grow import options_for
 from .models.counting import note_leak, schema_of
 from .models.decision_tree import DecisionTree
+from .models.notations import as_declared
+from .models.points import PointsModel
 from .models.quota import Quota
 from .models.rule_list import Rule, RuleList
-from .models.rule_text import read_rules
+from .models.rule_text import bind_rules, parse
 from .printing import preview
 from .printing.document import Document
 from .printing.printable import Printable
 from .tables.prepare import prepare
 from .tables.table import Table
 from .working.classroom import LEARNERS, RulesWorking, classroom_rules
+
+Rules = TypeVar("Rules", bound=RuleList | PointsModel)
+OneRule = TypeVar("OneRule")
 
 
 @takes(RULE_OPTIONS)
@@ -76,11 +81,33 @@ def _house_rules(table: Table, text: str | None) -> list[Rule]:
     """A closing ELSE is passed over, since the rows that reach it are the ones to learn from."""
     if text is None:
         return []
-    stated, schema = read_rules(text, table.features, table.target), schema_of(table, "")
+    written = parse(text)
+    table.columns[:] = as_declared(table.features, text)  # The whole list keeps the units that its READ lines give.
+    stated, schema = bind_rules(written, table.features, table.target), schema_of(table, "")
     return [Rule(conditions, answer, schema, reason=reason) for conditions, answer, reason in stated if conditions]
 
 
-class RuleSet(Printable, FittedModel[RuleList]):
+class RuleSequence(Printable, FittedModel[Rules], Generic[Rules, OneRule]):
+    """A model that is also the sequence of its rules. Two are equal if they would be saved alike."""
+
+    def __len__(self) -> int:
+        return len(self._model.rules)
+
+    def __iter__(self) -> Iterator[OneRule]:
+        return iter(self[:])
+
+    @overload
+    def __getitem__(self, index: int) -> OneRule: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[OneRule]: ...
+    def __getitem__(self, index: int | slice) -> Any:
+        return self._model.rules[index]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, RuleSequence) and saved.dumps(self._model) == saved.dumps(other._model)
+
+
+class RuleSet(RuleSequence[RuleList, Rule]):
     """IF-THEN rules. `len` and iteration leave out the closing ELSE.
 
     `to_text`, `to_markdown`, `to_html` and `to_latex` take `test=`, a held-out table, as `to_frame` does.
@@ -132,19 +159,6 @@ class RuleSet(Printable, FittedModel[RuleList]):
         how_to_get_all = "For all of them, use print(), to_text() or to_frame()."
         return RuleSet(shown.as_rules)._document() + preview.beside_the_whole(shown, tree, how_to_get_all)
 
-    def __len__(self) -> int:
-        return len(self._model.rules)
-
-    def __iter__(self) -> Iterator[Rule]:
-        return iter(self._model.rules)
-
-    @overload
-    def __getitem__(self, index: int) -> Rule: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[Rule]: ...
-    def __getitem__(self, index: int | slice) -> Rule | list[Rule]:
-        return self._model.rules[index]
-
     @property
     def fallbacks(self) -> list[Rule]:
         """What answers a row that fits no rule: the first of these that fits. The last always does."""
@@ -161,9 +175,6 @@ class RuleSet(Printable, FittedModel[RuleList]):
     def to_frame(self, test: pd.DataFrame | None = None) -> pd.DataFrame:
         """A row for each rule, and for an ordered list's ELSE. `test` adds each rule's counts on held-out rows."""
         return RuleFigures(self._model, test).frame()
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, RuleSet) and saved.dumps(self._model) == saved.dumps(other._model)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return restore, (saved.dumps(self._model),)

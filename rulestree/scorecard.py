@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from dataclasses import replace
-from typing import Any, overload
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,15 +17,16 @@ from .databases.tables import in_memory
 from .evaluation.figures import RuleFigures
 from .evaluation.scores import Labelled, recount
 from .export import saved
-from .fitted import FittedModel, Row, learner
+from .fitted import Row, learner
 from .from_source import card_from_source, require_rising
 from .learners.lists.candidates import directions
 from .learners.scorecards.points import learn_points, scorecard_schema
 from .models.counting import note_leak
+from .models.notations import as_declared
 from .models.points import MOST_RULES, PointsModel, PointsRule
 from .models.quota import Quota
 from .models.rule_text import bind_points, parse_card, points_source
-from .printing.printable import Printable
+from .ruleset import RuleSequence
 from .tables.prepare import prepare
 
 
@@ -61,13 +62,13 @@ def learn_scorecard(
     quota = Quota.asked_for(options)
     table = prepare(df, target, options if positive is None else options | {"positive": positive}, grouped=True)
     announce(table.notices)
+    given = []
+    if "start_with" in options:
+        card = parse_card(options["start_with"])
+        table.columns[:] = as_declared(table.features, options["start_with"])
+        given = bind_points(card.rules, table.features, table.target)
     schema = scorecard_schema(table, "Scorecard, logistic regression", quota)
     schema = replace(schema, limits=limits_in(options, max_rules))
-    given = (
-        bind_points(parse_card(options["start_with"]).rules, table.features, table.target)
-        if "start_with" in options
-        else []
-    )
     monotone = directions(table, options.get("monotone", {}))
     model = learn_points(table, schema, max_rules, given, monotone)
     if max_rules and not model.rules:
@@ -76,7 +77,7 @@ def learn_scorecard(
     return Scorecard(note_leak(model, table.rows(), table.y, table.weights))
 
 
-class Scorecard(Printable, FittedModel[PointsModel]):
+class Scorecard(RuleSequence[PointsModel, PointsRule]):
     """IF-THEN rules whose points add up. `len`, iteration and indexing give the rules.
 
     `to_text`, `to_markdown`, `to_html` and `to_latex` take `test=`, a held-out table, as `bands` does.
@@ -133,19 +134,6 @@ class Scorecard(Printable, FittedModel[PointsModel]):
         require_rising(counted._model, is_named=True)
         return Scorecard(counted._model.with_bands())
 
-    def __len__(self) -> int:
-        return len(self._model.rules)
-
-    def __iter__(self) -> Iterator[PointsRule]:
-        return iter(self._model.rules)
-
-    @overload
-    def __getitem__(self, index: int) -> PointsRule: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[PointsRule]: ...
-    def __getitem__(self, index: int | slice) -> PointsRule | list[PointsRule]:
-        return self._model.rules[index]
-
     def points(self, data: pd.DataFrame | Row) -> Any:
         """Each row's total: a Series on a DataFrame's index; or, for one row as a dict or Series, one number."""
         data, model = in_memory(data), self._model
@@ -172,9 +160,6 @@ class Scorecard(Printable, FittedModel[PointsModel]):
         frame = RuleFigures(self._model, test).frame().drop(columns="if")
         frame.insert(0, "total", self._model.band_names)
         return frame
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Scorecard) and saved.dumps(self._model) == saved.dumps(other._model)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return restore, (saved.dumps(self._model),)

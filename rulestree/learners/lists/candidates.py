@@ -15,7 +15,7 @@ from ...tables.columns import MISSING, Column, plain_name
 from ...tables.conditions import Among, Condition, Within, both
 from ...tables.table import Table
 from ..scorecards.bins import in_order
-from ..trees.grouping import MOST_THIN, THIN_ROWS
+from ..trees.grouping import rare_values
 
 # Candidate conditions: each column's values are sorted into a few bins, which are lined up and cut in two.
 
@@ -132,10 +132,7 @@ def _bins_in_order(table: Table, place: int, weights: Array, bounds: list[Within
 def _bins_of_values(table: Table, place: int) -> Array:
     """Each code's bin. Many values that few rows hold share one, which is then too long for a condition to list."""
     rows = np.bincount(table.codes[place], table.counts, table.sizes[place] + 1)
-    common = rows >= np.clip(len(rows) / 4, *THIN_ROWS)
-    common[MISSING] = True
-    if np.count_nonzero(~common) <= MOST_THIN:
-        return np.arange(len(rows))
+    common = ~rare_values(rows)
     return np.asarray(np.where(common, common.cumsum() - 1, common.sum()))
 
 

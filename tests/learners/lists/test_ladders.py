@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import generated
+from helpers import generated, pairs
 
-from rulestree import RuleSet, evaluate, learn_rules
+from rulestree import RuleSet, evaluate, learn_rules, learn_scorecard
 
 
 def customers(rows=6000, seed=0):
@@ -53,6 +53,16 @@ def test_house_rules_stay_on_top_as_written():
     assert (str(rules[0]), rules[0].reason, len(rules)) == ("IF noise > 0.9 THEN y = bad", "Policy", 3)
     assert rules.to_frame()["covered"][0] == (df["noise"] > 0.9).sum()
     assert RuleSet.from_source(rules.to_source()).predict(df).equals(rules.predict(df))
+
+
+@pytest.mark.parametrize(("learner", "answer"), [(learn_rules, "y = b"), (learn_scorecard, "+1")])
+def test_house_rules_keep_their_units(learner, answer):
+    text = f'READ x IN "kg"\nIF x > 7 THEN {answer}'
+    with pytest.raises(ValueError, match="in lb, not in kg"):
+        learner(pairs(["5 lb", "9 lb"], "ab"), "y", start_with=text)
+    assert learner(pairs([5, 9], "ab"), "y", start_with=text).predict({"x": "9 kg"}) == "b"
+    with pytest.raises(TypeError, match="text"):
+        learner(pairs([5, 9], "ab"), "y", start_with=[text])
 
 
 def test_it_says_why_every_answer_is_the_same():
