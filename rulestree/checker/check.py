@@ -6,50 +6,38 @@ import io
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from typing import Any, TextIO
 
 import pandas as pd
 
 from ..core.keywords import TREE_OPTIONS, Keyword
-from ..core.measures import IMPURITIES, WEIGHTED
-from ..core.messages import already_warned, listed
+from ..core.measures import IMPURITIES, SPLIT_MEASURES, WEIGHTED
+from ..core.messages import listed
 from ..core.options import checked, stated_task, takes
+from ..models.outcomes import Schema
 from ..printing import wording
 from ..ruleset import RuleSet
 from ..tables.cells import Frame
 from ..tables.conditions import name_of
 from ..tree import Tree
-from ..working.classroom import LEARNERS, OneRuleWorking, classroom_rules
+from ..working.classroom import LEARNERS, classroom_rules
 from ..working.node import NodeRecord
 from ..working.problem import Problem, name_meant, rules_meant
-from ..working.pruning import WorkedFigure
-from ..working.rule_scores import RuleScores, rule_scores
-from ..working.whole_tree import figures_of, options_of
+from ..working.pruning import pessimistic_figures
+from ..working.rule_scores import rule_scores
+from ..working.whole_tree import Working, options_of
 from .choices import judge_choices
-from .findings import (
-    FIGURES,
-    SYNONYMS,
-    Check,
-    Claim,
-    Finding,
-    NodeAnswer,
-    at_node,
-    by_name,
-    for_one_column,
-    from_keywords,
-)
+from .findings import NO_BRANCH, Check, Claim, Finding, NodeAnswer, at_node
 from .judge import Marking, answers_to, judge
 from .labels import MEASURES, WORD, Label, Measure, measure_in
 from .markup import WrittenTable
-from .models import from_outline, judge_against, judge_rules, judge_tree, of_one_rule, of_prism, of_the_tree
+from .models import from_outline, judge_against, judge_classroom_rules, judge_tree, judge_tree_rules
 from .other_figures import (
     PREDICTION_FIGURES,
     PRUNING_FIGURES,
     RULE_FIGURES,
-    answers_in_column,
-    answers_of_tree,
+    by_name,
     judge_best,
     judge_figures,
     judge_predictions,
@@ -58,11 +46,20 @@ from .solver import CRITERION_OF, Solver, measures_meant
 from .tables import AnswerTable, fits, tables_in
 from .written import judge_working
 
-TREE_FIGURES = PRUNING_FIGURES | PREDICTION_FIGURES
-OPTIONS = {name: keyword for name, keyword in TREE_OPTIONS.items() if name not in TREE_FIGURES}
+FIGURES = {"entropy": Keyword("figure", "the node's own")}
+for key, impurity in IMPURITIES.items():
+    FIGURES[f"branch_{key}"] = Keyword("{column: {branch: figure}}", f"each branch's {impurity.own.heading}")
+FIGURES["weighted_term"] = Keyword("{column: {branch: figure}}", "each branch's weight times its impurity")
+for key, measure in SPLIT_MEASURES.items():
+    kind = "figure for the node, or {column: figure}" if key in IMPURITIES else "{column: figure}"
+    FIGURES[key] = Keyword(kind, f"the {measure.name.heading} of each column's split")
+SYNONYMS = {"information_gain": "gain", "mutual_information": "gain", "rss": "sse"}
+FIGURES |= {name: Keyword(FIGURES[key].kind, f"another name for {key}") for name, key in SYNONYMS.items()}
+OTHER_FIGURES = RULE_FIGURES | PRUNING_FIGURES | PREDICTION_FIGURES
+OPTIONS = {name: keyword for name, keyword in TREE_OPTIONS.items() if name not in OTHER_FIGURES}
 
 
-@takes(FIGURES | RULE_FIGURES | TREE_FIGURES | OPTIONS)
+@takes(FIGURES | OTHER_FIGURES | OPTIONS)
 def check(
     df: pd.DataFrame | Tree | None = None,
     target: Hashable = None,
@@ -127,149 +124,159 @@ def check(
     text = working.read() if isinstance(working, io.TextIOBase) else working
     if not isinstance(text, str | None):
         raise TypeError(f"working= takes text, or an open text file, not a {type(working).__name__}")
-    handed_in = Submission(
-        working=text,
-        predicted=predicted,
-        node_figures=_among(options, FIGURES),
-        other_figures=_among(options, RULE_FIGURES | TREE_FIGURES),
-        thresholds=_by_column("threshold", threshold),
-        subsets=_by_column("subset", subset),
-        best=best,
-        tree=tree,
-        rules=rules.to_source() if isinstance(rules, RuleSet) else rules,
-        table=table,
-        marking=Marking(tolerance, logs=logs),
-    )
-    options = _among(options, OPTIONS)
-    if handed_in.is_empty:
+    if not isinstance(threshold, Mapping | None) or not isinstance(subset, Mapping | None):
+        raise TypeError("threshold= and subset= each take a dict by column")
+    figures, others, options = (_among(options, names) for names in (FIGURES, OTHER_FIGURES, OPTIONS))
+    rules = rules.to_source() if isinstance(rules, RuleSet) else rules
+    is_of_a_node = bool(figures or subset) or table is not None or text is not None
+    is_of_a_model = bool(others) or tree is not None or rules is not None
+    if not (is_of_a_node or is_of_a_model or threshold) and best is None:
         raise ValueError("There is nothing to check: give working=, figures such as gain=, table=, tree= or rules=")
+
+    # A pruned tree, the rules of 1R or PRISM, and candidate rules each have a working of their own.
     is_classroom = options.get("algorithm") in LEARNERS
-    if handed_in.has_node_figures and (isinstance(df, Tree) or is_classroom or handed_in.scores_rules):
+    has_scores = any(tree is None or by_name(figure) for figure in _among(others, RULE_FIGURES).values())
+    are_candidates = isinstance(rules, Mapping) or (rules is not None and has_scores)
+    if is_of_a_node and (isinstance(df, Tree) or is_classroom or are_candidates):
         raise ValueError("Check a node's figures in a call of their own, apart from those of rules or of a pruned tree")
     if isinstance(df, Tree):
-        return check_pruning(df, handed_in)
+        return _check_pruning(df, tree, others, tolerance)
     if is_classroom:
-        return check_classroom_rules(Problem(df, target, {"task": "classification"} | options, classes), handed_in)
-    if handed_in.scores_rules:
-        scores = rule_scores(df, target, where, rules=handed_in.rules, counts=options.get("counts"))
-        return check_rule_scores(scores, handed_in)
-    problem = Problem(df, target, _implied_options(df, target, options, handed_in), classes)
-    return check_tree_building(problem, problem.at(where), handed_in)
+        problem = Problem(df, target, {"task": "classification"} | options, classes)
+        return _check_classroom_rules(problem, rules, best, others, tolerance)
+    if rules is not None and are_candidates:
+        scores = rule_scores(df, target, where, rules=rules, counts=options.get("counts"))
+        by = next(reversed(others), "foil_gain")
+        return Check(
+            "Rules.", judge_figures(scores._figures, others, tolerance) + judge_best(best, scores.best(by), by)
+        )
 
+    if isinstance(tree, Tree) and tree._model.schema.options:
+        options = options_of(tree._model.schema, options) | options
+    if threshold and df is not None:  # A column of 0 and 1 that is given a threshold holds numbers.
+        numbers = [name_meant(name, Frame(df).labels) for name in threshold]
+        options["kinds"] = options.get("kinds", {}) | dict.fromkeys(numbers, "number")
+    tables, marking = [] if table is None else tables_in(table), Marking(tolerance, logs=logs)
+    is_numeric = isinstance(df, pd.DataFrame) and pd.api.types.is_numeric_dtype(df.dtypes.get(target, object))
+    implied = _implied_options([*figures, *others], tables, text if is_numeric else None, options)
+    problem = Problem(df, target, implied | options, classes)
+    start, cuts = problem.at(where), _by_column(problem, threshold)
+    solver = Solver(problem, start, cuts, _by_column(problem, subset))
 
-@dataclass
-class Submission:
-    """All that a student hands to `check`."""
-
-    working: str | None
-    predicted: Any
-    node_figures: dict[str, Any]  # Such as entropy= and gain=.
-    other_figures: dict[str, Any]  # Of rules, of a pruning, or of a whole tree.
-    thresholds: Mapping[Any, Any]
-    subsets: Mapping[Any, Any]
-    best: Hashable
-    tree: Any
-    rules: Any
-    table: Any
-    marking: Marking
-
-    @cached_property
-    def tables(self) -> list[WrittenTable]:
-        return [] if self.table is None else tables_in(self.table)
-
-    @property
-    def has_node_figures(self) -> bool:
-        return bool(self.node_figures or self.subsets) or self.table is not None or self.working is not None
-
-    @property
-    def has_whole_tree(self) -> bool:
-        return self.tree is not None or self.rules is not None or bool(self.other_figures)
-
-    @property
-    def is_empty(self) -> bool:
-        return not (self.has_node_figures or self.has_whole_tree or self.thresholds) and self.best is None
-
-    @property
-    def scores_rules(self) -> bool:
-        """Whether the rules are candidates to be scored, and not a learner's result."""
-        scores = [figure for name, figure in self.other_figures.items() if name in RULE_FIGURES]
-        of_the_tree = self.tree is not None and not any(map(by_name, scores))
-        has_scores = self.rules is not None and bool(scores) and not of_the_tree
-        return has_scores or isinstance(self.rules, Mapping)
-
-    def judged_against(self, right: Sequence[WorkedFigure]) -> list[Finding]:
-        return list(judge_figures(right, self.other_figures, self.marking.tolerance))
-
-    def nested_tree(self, names: Sequence[Hashable], target: Hashable) -> Any:
-        return from_outline(self.tree, names, target) if isinstance(self.tree, str) else self.tree
-
-
-def check_pruning(pruned: Tree, handed_in: Submission) -> Check:
-    """The verdicts on the figures of a tree's pruning, and on the tree that is left."""
-    schema, findings = pruned._model.schema, []
-    if handed_in.other_figures:
-        findings += handed_in.judged_against(pruned.working()._figures)
-    if handed_in.tree is not None:
-        names = [column.name for column in schema.features]
-        findings += judge_against(pruned._model, handed_in.nested_tree(names, pruned.target))
-    if not findings:
-        raise ValueError("With a Tree in place of the table, give tree=, or figures such as as_leaf= and as_subtree=")
-    return Check(f"{name_of(schema.target)}: {wording.method(schema)}", findings)
-
-
-def check_classroom_rules(problem: Problem, handed_in: Submission) -> Check:
-    """The verdicts on the figures, the choice and the rules of 1R or PRISM."""
-    start, table = problem.root, problem.root.table
-    model, working = classroom_rules(table, problem.asked, None)
-    findings = handed_in.judged_against(working._figures)
-    if handed_in.best is not None:
-        by = "errors" if isinstance(working, OneRuleWorking) else "accuracy"
-        findings.append(judge_best(handed_in.best, working.best(), by))
-    if handed_in.rules is not None:
-        rules = rules_meant(handed_in.rules, table)
-        objection = of_one_rule(start, working, rules) if isinstance(working, OneRuleWorking) else of_prism(start)
-        findings += judge_rules(start, rules, objection)
-    return Check(f"{name_of(table.target)}: {wording.method(model.schema)}", findings)
-
-
-def check_rule_scores(scores: RuleScores, handed_in: Submission) -> Check:
-    """The verdicts on candidate rules' figures, and on the best rule by the last of those."""
-    findings = handed_in.judged_against(scores._figures)
-    if handed_in.best is not None:
-        by = next(reversed(handed_in.other_figures), "foil_gain")
-        findings.append(judge_best(handed_in.best, scores.best(by), by))
-    return Check("Rules.", findings)
-
-
-def check_tree_building(problem: Problem, start: NodeRecord, handed_in: Submission) -> Check:
-    """The verdicts on the figures and choices at a tree's nodes, and on the whole tree or its rules."""
-    answer = _answer_in_keywords(problem, start, handed_in)
-    thresholds = tuple(answer.thresholds.items())
-    if handed_in.has_whole_tree and not answer.claims:  # Then the thresholds are the question's, and not answers.
-        answer.thresholds = {}
+    findings, notes = ([], []) if text is None else judge_working(text, solver, marking)
+    answer = NodeAnswer(_in_the_students_terms(list(_claims(figures, problem)), solver))
+    answer.best = None if best is None else problem.name(best)
+    if figures or (text is None and not is_of_a_model):  # Otherwise these splits are the question's, and no answers.
+        answer.thresholds, answer.subsets = dict(cuts), dict(solver.subsets)
     by_node: dict[str | None, NodeAnswer] = {None: answer}
-    solver, findings, notes = Solver(problem, start, answer.thresholds, answer.subsets), list[Finding](), list[str]()
-    unread = _add_tables(solver, handed_in.tables, by_node)
-    if handed_in.working is not None:
-        findings, notes = judge_working(handed_in.working, solver, handed_in.marking)
-    if handed_in.working is not None and not answer.claims:  # Its statements were judged at these splits.
-        answer.thresholds, answer.subsets = {}, {}
-    findings += _judge_nodes(problem, start, by_node, handed_in.marking)
-    if handed_in.has_whole_tree:
-        problem.needs_rows("a whole tree")
-        findings += _judge_whole_tree(problem, start.under(threshold=thresholds) if thresholds else start, handed_in)
+    unread = _add_tables(solver, tables, by_node)
+    findings += _judge_nodes(solver, by_node, marking)
+    if is_of_a_model:
+        record = start.under(threshold=tuple(cuts.items())) if cuts else start
+        findings += _judge_model(problem, record, tree, rules, predicted, others, tolerance)
     if not findings:
-        usual = "Column, Branch, Entropy, Remainder and Gain"
-        has = f"; it has {listed(unread)}" if unread else ""
+        usual, has = "Column, Branch, Entropy, Remainder and Gain", f"; it has {listed(unread)}" if unread else ""
         raise ValueError(f"The table has no figures filled in under a known heading (such as {usual}){has}")
-    under = f", under {start.title}" if start.path else ""
     notes += [f"Not checked, because the heading is not known: {listed(unread)}."] if unread else []
     blank = sum(len(one.blanks) for one in by_node.values())
-    return Check(f"{name_of(start.schema.target)}{under}: {wording.method(start.schema)}", findings, blank, notes)
+    return Check(_heading(start.schema, f", under {start.title}" if start.path else ""), findings, blank, notes)
+
+
+def _among(keywords: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:
+    return {name: value for name, value in keywords.items() if name in names}
+
+
+def _by_column(problem: Problem, given: Mapping[Any, Any] | None) -> dict[Hashable, Any]:
+    return {problem.name(column): value for column, value in (given or {}).items()}
+
+
+def _heading(schema: Schema, under: str = "") -> str:
+    return f"{name_of(schema.target)}{under}: {wording.method(schema)}"
+
+
+def _check_pruning(pruned: Tree, tree: Any, figures: Mapping[str, Any], tolerance: float | None) -> Check:
+    """The verdicts on the figures of a tree's pruning, and on the tree that is left."""
+    schema, findings = pruned._model.schema, list[Finding]()
+    if figures:
+        working = pruned.working()
+        right = pessimistic_figures(working._history) if isinstance(working, Working) else working._figures
+        findings += judge_figures(right, figures, tolerance)
+    if tree is not None:
+        names = [column.name for column in schema.features]
+        findings += judge_against(pruned._model, from_outline(tree, names, pruned.target))
+    if not findings:
+        raise ValueError("With a Tree in place of the table, give tree=, or figures such as as_leaf= and as_subtree=")
+    return Check(_heading(schema), findings)
+
+
+def _check_classroom_rules(
+    problem: Problem, rules: Any, best: Hashable, figures: Mapping[str, Any], tolerance: float | None
+) -> Check:
+    """The verdicts on the figures, the choice and the rules of 1R or PRISM."""
+    model, working = classroom_rules(problem.root.table, problem.asked, None)
+    findings = judge_figures(working._figures, figures, tolerance)
+    findings += judge_best(best, working.best(), "errors" if problem.asked["algorithm"] == "1r" else "accuracy")
+    if rules is not None:
+        findings += judge_classroom_rules(problem.root, rules_meant(rules, problem.root.table), working)
+    return Check(_heading(model.schema), findings)
+
+
+def _implied_options(
+    keywords: Sequence[str], tables: Sequence[WrittenTable], text: str | None, options: Mapping[str, Any]
+) -> dict[str, Any]:
+    """The options that the measures of an answer show the student to have used. In a text, the commonest counts."""
+    implied: dict[str, Any] = {"algorithm": "id3"} | ({"prune": True} if PRUNING_FIGURES.keys() & keywords else {})
+    measures = [SYNONYMS.get(name, name).removeprefix("branch_") for name in keywords]
+    headings = [str(heading) for table in tables for heading in table.header if len(str(heading)) > 1]
+    measures += [measure_in(heading).impurity or "" for heading in headings]
+    named = (MEASURES.get(word.casefold(), Measure()).impurity for word in WORD.findall(text or ""))
+    measures += [key for key, _ in Counter(key for key in named if key and key != "error").most_common(1)]
+    criteria = {CRITERION_OF[measure] for measure in measures if measure in CRITERION_OF}
+    if (criteria or {"accuracy", "precision", "recall", "confusion"} & {*keywords}) and not stated_task(options):
+        implied["task"] = "regression" if criteria & {"sd", "variance"} else "classification"
+    return implied
+
+
+def _claims(figures: Mapping[str, Any], problem: Problem) -> Iterator[Claim]:
+    """What the keywords say about the node. With the counts of one split, they need not name its column."""
+    for name, given in figures.items():
+        measure = SYNONYMS.get(name, name)
+        if measure in IMPURITIES and not by_name(given):
+            yield Claim(measure, written=given)
+            continue
+        if name == "entropy":
+            raise TypeError("entropy= is the node's own figure; for the columns use remainder= or branch_entropy=")
+        given = dict(enumerate(given, start=1)) if isinstance(given, list | tuple) else given
+        is_by_column = by_name(given) and (measure in SPLIT_MEASURES or all(map(by_name, dict(given).values())))
+        if not is_by_column and not (problem.counts_only and len(problem.names) == 1):
+            example = "0.247" if measure in SPLIT_MEASURES else "{'Rainy': 0.971}"
+            raise TypeError(f"{name}= takes a dict by column, like {{'Outlook': {example}}}")
+        for column, figure in _by_column(problem, dict(given) if is_by_column else {problem.names[0]: given}).items():
+            for part, written in figure.items() if by_name(figure) else [(None, figure)]:
+                if measure in SPLIT_MEASURES:  # A plain "gain" is the criterion's, and its other names are entropy's.
+                    yield Claim(
+                        measure, column, NO_BRANCH, "entropy" if measure == "gain" != name else None, part, written
+                    )
+                else:
+                    yield Claim(measure.partition("_")[2], column, part, written=written)
+
+
+def _in_the_students_terms(claims: list[Claim], solver: Solver) -> list[Claim]:
+    """The claims, where `gain=`, `remainder=` and `weighted_term=` are of the impurity that the student works with."""
+    measures = {"entropy" if claim.measure in ("gain_ratio", "split_info") else claim.measure for claim in claims}
+    in_use, meant = [key for key in IMPURITIES if key in measures], []
+    for claim in claims:
+        role = {"gain": "gain", "remainder": "weighted", "term": "weighted"}.get(claim.measure)
+        keys = measures_meant(Label(measure=Measure(role, claim.label), symbol="gain"), in_use, solver.problem)
+        meanings = [claim._replace(measure=key) for key in keys] if role else [claim]
+        if claim.measure == "term":
+            meanings = [claim._replace(label=WEIGHTED[key].own.key) for key in keys]
+        meant.append(next((one for one in meanings if len(meanings) > 1 and fits(solver, one)), meanings[0]))
+    return meant
 
 
 def _add_tables(solver: Solver, tables: Sequence[WrittenTable], by_node: dict[str | None, NodeAnswer]) -> list[str]:
-    """Add the tables' figures to each node's work, and give the headings that were not read."""
+    """Add the tables' figures to each node's answer, and give the headings that were not read."""
     problem, unread = solver.problem, []
     solver_at = cache(lambda node: solver if node is None else Solver(problem, problem.named(node), {}, {}))
     for table in (AnswerTable(written, problem) for written in tables):
@@ -278,131 +285,50 @@ def _add_tables(solver: Solver, tables: Sequence[WrittenTable], by_node: dict[st
     return [heading for heading in dict.fromkeys(unread) if heading and not heading.startswith("Unnamed")]
 
 
-def _judge_nodes(
-    problem: Problem, start: NodeRecord, by_node: Mapping[str | None, NodeAnswer], marking: Marking
-) -> list[Finding]:
-    """The findings on every node. `by_node` has their names as the student wrote them; None is `start`."""
-    nodes: dict[str, tuple[NodeRecord, NodeAnswer]] = {}
-    findings, unknown = list[Finding](), []
-    for name, work in by_node.items():
+def _judge_nodes(first: Solver, by_node: Mapping[str | None, NodeAnswer], marking: Marking) -> Iterator[Finding]:
+    """The findings on every node. `by_node` has their names as the student wrote them; None is that of `first`."""
+    for name, answer in by_node.items():
         try:
-            record = start if name is None else problem.named(name)
-            nodes[record.title] = record, nodes[record.title][1].joined(work) if record.title in nodes else work
+            record = first.record if name is None else first.problem.named(name)
         except ValueError as error:
-            if work.claims or work.best is not None:
-                finding = Finding.unreadable(Claim("node"), f"Node {name}", error)
-                unknown.append(finding._replace(marks=len(work.claims)))
-    solvers = [_solver_for(problem, record, work) for record, work in nodes.values()]
-    read = [answers_to(solver, work.claims, marking) for solver, (_, work) in zip(solvers, nodes.values())]
-    judge([answer for answers, _ in read for answer in answers], marking)
-    for solver, (answers, unreadable), (record, work) in zip(solvers, read, nodes.values()):
-        choices = judge_choices(solver, answers, work, marking)
-        at_this_node = [*(answer.finding for answer in answers), *unreadable, *choices]
-        findings += [at_node(finding, record.title, start.title) for finding in at_this_node]
-    return findings + unknown
+            if answer.claims or answer.best is not None:
+                yield Finding.unreadable(Claim("node"), f"Node {name}", error)._replace(marks=len(answer.claims))
+            continue
+        solver = Solver(first.problem, record, answer.thresholds, answer.subsets)
+        solver.thresholds = _only_thresholds(solver, answer.claims) | solver.thresholds
+        answers, unreadable = answers_to(solver, answer.claims, marking)
+        judge(answers, marking)
+        choices = judge_choices(solver, answers, answer, marking)
+        for finding in [*(answer.finding for answer in answers), *unreadable, *choices]:
+            yield at_node(finding, record.title, first.record.title)
 
 
-def _solver_for(problem: Problem, record: NodeRecord, work: NodeAnswer) -> Solver:
-    """A node's solver. If a column's figures name one threshold, those that name none are at that one too."""
-    solver, named = Solver(problem, record, work.thresholds, work.subsets), dict[Hashable, set[Any]]()
-    for claim in work.claims:
+def _only_thresholds(solver: Solver, claims: Sequence[Claim]) -> dict[Hashable, Any]:
+    """The threshold of each column whose figures name only one. Those that name none are at that one too."""
+    named: dict[Hashable, set[Any]] = {}
+    for claim in claims:
         with suppress(ValueError):  # It gets its verdict when it is judged.
             threshold = solver.cut_of(claim)
             if isinstance(threshold, int | float):
-                table, column = problem.table_with(claim.column)
+                table, column = solver.problem.table_with(claim.column)
                 named.setdefault(claim.column, set()).add(table.columns[column].show(threshold))
-    solver.thresholds = {name: min(cuts) for name, cuts in named.items() if len(cuts) == 1} | solver.thresholds
-    return solver
+    return {name: min(cuts) for name, cuts in named.items() if len(cuts) == 1}
 
 
-def _judge_whole_tree(problem: Problem, start: NodeRecord, handed_in: Submission) -> Iterator[Finding]:
-    table, figures, tolerance = start.table, dict(handed_in.other_figures), handed_in.marking.tolerance
-    nested = handed_in.nested_tree([*(column.name for column in table.features), *table.set_aside], table.target.name)
-    of_answers = {name: figures.pop(name) for name in handed_in.other_figures if name in PREDICTION_FIGURES}
-    if of_answers:
-        answers = _answers(problem, start, nested, handed_in.predicted)
-        yield from judge_predictions(start, answers, of_answers, tolerance)
-    if figures:
-        yield from judge_figures(figures_of(start.history), figures, tolerance)
-    if nested is not None:
-        yield from judge_tree(start, nested)
-    if handed_in.rules is not None:
+def _judge_model(
+    problem: Problem, start: NodeRecord, tree: Any, rules: Any, predicted: Any, figures: Any, tolerance: float | None
+) -> Iterator[Finding]:
+    """The findings on a whole tree's predictions and pruning, and on the tree or its rules."""
+    problem.needs_rows("a whole tree")
+    table, of_predictions = start.table, _among(figures, PREDICTION_FIGURES)
+    tree = from_outline(tree, [*(column.name for column in table.features), *table.set_aside], table.target.name)
+    if of_predictions:
+        yield from judge_predictions(problem, start, tree, predicted, of_predictions, tolerance)
+    if of_pruning := _among(figures, figures.keys() - of_predictions):
+        yield from judge_figures(pessimistic_figures(start.history), of_pruning, tolerance)
+    if tree is not None:
+        yield from judge_tree(start, tree)
+    if rules is not None:
         if table.target.ordered:
-            raise ValueError("rules= checks rules for classes; for amounts, give the tree as tree=")
-        yield from judge_rules(start, rules_meant(handed_in.rules, table), of_the_tree(start))
-
-
-def _answers(problem: Problem, start: NodeRecord, nested: Any, predicted: Any) -> list[Any]:
-    """Each row's predicted class: as it is given, or by the student's tree, or else by the algorithm's."""
-    if predicted is not None:
-        return answers_in_column(problem, predicted)
-    if nested is not None and not isinstance(nested, Tree):
-        return answers_of_tree(start, nested)
-    with already_warned():
-        return answers_in_column(problem, (nested or Tree(start.history.final)).predict(problem.df))
-
-
-def _among(keywords: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:
-    return {name: value for name, value in keywords.items() if name in names}
-
-
-def _by_column(name: str, given: Any) -> Mapping[Any, Any]:
-    if not isinstance(given, Mapping | None):
-        raise TypeError(f"{name}= takes a dict by column")
-    return given or {}
-
-
-def _implied_options(df: Any, target: Hashable, options: dict[str, Any], handed_in: Submission) -> dict[str, Any]:
-    """The options, with those that the answer itself shows the student to have used."""
-    if isinstance(handed_in.tree, Tree) and handed_in.tree._model.schema.options:
-        options = options_of(handed_in.tree._model.schema, options) | options
-    cells = (cell for table in handed_in.tables for row in table.rows for cell in row)
-    has_groups = any(isinstance(cell, str) and "in {" in cell for cell in cells)  # Only the default tree has these.
-    implied: dict[str, Any] = {"algorithm": "auto" if has_groups else "id3"}
-    if handed_in.other_figures.keys() & PRUNING_FIGURES:
-        implied["prune"] = True
-    measures = [name.removeprefix("branch_") for name in handed_in.node_figures]
-    headings = [str(heading) for table in handed_in.tables for heading in table.header if len(str(heading)) > 1]
-    measures = [SYNONYMS.get(name, name) for name in measures] + [measure_in(one).impurity or "" for one in headings]
-    if isinstance(df, pd.DataFrame) and pd.api.types.is_numeric_dtype(df.dtypes.get(target, object)):
-        named = (MEASURES.get(word.casefold(), Measure()).impurity for word in WORD.findall(handed_in.working or ""))
-        measures += [key for key, _ in Counter(key for key in named if key and key != "error").most_common(1)]
-    criteria = {CRITERION_OF[measure] for measure in measures if measure in CRITERION_OF}
-    is_of_classes = handed_in.other_figures.keys() & {"accuracy", "precision", "recall", "confusion"}
-    if (criteria or is_of_classes) and not stated_task(options):
-        implied["task"] = "regression" if criteria & {"sd", "variance"} else "classification"
-    options = implied | options
-    if handed_in.thresholds and df is not None:  # A column of 0 and 1 that is given a threshold holds numbers.
-        numbers = [name_meant(name, Frame(df).labels) for name in handed_in.thresholds]
-        options["kinds"] = options.get("kinds", {}) | dict.fromkeys(numbers, "number")
-    return options
-
-
-def _in_the_students_terms(claims: list[Claim], solver: Solver) -> Iterator[Claim]:
-    """The claims, where `gain=`, `remainder=` and `weighted_term=` are of the impurity that the student works with."""
-    measures = {"entropy" if claim.measure in ("gain_ratio", "split_info") else claim.measure for claim in claims}
-    in_use = [key for key in IMPURITIES if key in measures]
-    for claim in claims:
-        role = {"gain": "gain", "remainder": "weighted", "term": "weighted"}.get(claim.measure)
-        keys = measures_meant(Label(measure=Measure(role, claim.label), symbol="gain"), in_use, solver.problem)
-        meanings = [claim._replace(measure=key) for key in keys] if role else [claim]
-        if claim.measure == "term":
-            meanings = [claim._replace(label=WEIGHTED[key].own.key) for key in keys]
-        fitting = (one for one in meanings if len(meanings) > 1 and fits(solver, one))
-        yield next(fitting, meanings[0])
-
-
-def _answer_in_keywords(problem: Problem, start: NodeRecord, handed_in: Submission) -> NodeAnswer:
-    """What the keywords say about the node, with each column named as the table names it."""
-
-    def named(column: Hashable) -> Hashable:
-        return None if column is None else problem.name(column)
-
-    figures = handed_in.node_figures
-    if problem.counts_only and len(problem.names) == 1:
-        figures = for_one_column(figures, problem.names[0])
-    claims = [claim._replace(column=named(claim.column)) for claim in from_keywords(figures)]
-    thresholds = {named(column): cut for column, cut in handed_in.thresholds.items()}
-    subsets = {named(column): values for column, values in handed_in.subsets.items()}
-    claims = list(_in_the_students_terms(claims, Solver(problem, start, thresholds, subsets)))
-    return NodeAnswer(claims, thresholds=thresholds, subsets=subsets, best=named(handed_in.best))
+            raise ValueError("rules= checks rules for classes; in regression, give the tree as tree=")
+        yield from judge_tree_rules(start, rules_meant(rules, table))

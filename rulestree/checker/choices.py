@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.arrays import TOLERANCE
 from ..core.measures import GAINS, IMPURITIES, WEIGHTED
 from ..core.messages import fixed, listed
 from ..tables.conditions import quoted
@@ -38,7 +37,7 @@ WORDINGS = {  # Of a choice, in several languages. The first that a clause has c
 }
 
 
-class Conclusion(NamedTuple):
+class ColumnChoice(NamedTuple):
     """A column that a sentence of written working chooses, or may."""
 
     solver: Solver  # Of its node.
@@ -58,7 +57,7 @@ def wording_of(clause: str, role: str | None = None) -> str:
     return "unknown" if wording == "best" and measure_in(clause).role in ("impurity", "weighted") else wording
 
 
-def judge_conclusion(conclusion: Conclusion, every_answer: Sequence[Answer]) -> list[Finding]:
+def judge_conclusion(conclusion: ColumnChoice, every_answer: Sequence[Answer]) -> list[Finding]:
     """The findings on a conclusion. Unless it names a best, it is only a heading if that column's figures follow."""
     solver, column, threshold, wording, line, after = conclusion
     before, later = ([a for a in part if a.solver is solver] for part in (every_answer[:after], every_answer[after:]))
@@ -117,7 +116,7 @@ def judge_split(solver: Solver, answers: Sequence[Answer], name: Hashable, is_an
     best = solver.best_split(name, **options, **({} if ordered else {"algorithm": "cart"}))
     record = solver.variant(name, **options)[0]
     gain, what = record.options.scorer.gain, "threshold" if ordered else "grouping"
-    worse = theirs.figures[gain] < best.figures[gain] - TOLERANCE * record.batch.unit[0]
+    worse = theirs.figures[gain] < best.figures[gain] - record.tolerance
     worse |= len(theirs.conditions) < 2 <= len(best.conditions)
     if worse:
         scores = f"{fixed(best.figures[gain], 3)}, against {fixed(theirs.figures[gain], 3)} at {_named(theirs)}"
@@ -202,10 +201,6 @@ def _another_way(solver: Solver, name: Hashable, measure: str | None, best_by_it
         best_by_it = best_by_it + record.under(algorithm="c4.5", criterion="gain_ratio", min_samples_leaf=1).winners
     if measure and name in best_by_it and solver.problem.asked.get("criterion", measure) == measure:
         return f"it is best by {HEADINGS[measure].lower()}, as some courses choose"
-    options = solver.options_for(measure) if measure else {}
-    given = tuple(pair for pair in solver.thresholds.items() if pair[0] not in record.table.set_aside)
-    if given and name in record.under(**options, threshold=given).winners:
-        return "it is best with the threshold given"
     gain = record.options.scorer.gain
     highest = record.chosen.figures[gain] if record.chosen else np.inf
     if name in record.table.set_aside and solver.best_split(name).figures[gain] >= highest:

@@ -77,14 +77,15 @@ def rounding_behind(figure: Expression, formula: Expression) -> Rounding | None:
     """The mildest rounding on the way by which a formula gives this figure."""
     if not formula.parts or not abs(figure.value - formula.value) < 0.05 * max(1, abs(formula.value)):
         return None
-    for decimals in range(min(decimals_of(figure), 4), 1, -1):
+    most = 4 if abs(figure.value) > 1 else min(decimals_of(figure), 4)  # A large figure is a product of small ones.
+    for decimals in range(most, 1, -1):
         if decimals not in formula.by_hand:
             ways = (Rounding(what, decimals, cut) for what, cut in itertools.product(ROUNDED, (False, True)))
             formula.by_hand[decimals] = [(way, way.of(formula)) for way in ways]
+        may_be_cut = (decimals, decimals_of(figure)) != (2, 3)  # Those ways would excuse too many figures by chance.
         for way, value in formula.by_hand[decimals]:
-            if is_rounded(figure, value) or (
-                decimals_of(figure) not in range(decimals + 1, 4) and is_cut_off(figure, value)
-            ):
+            is_a_match = is_rounded(figure, value) or (may_be_cut and is_cut_off(figure, value))
+            if is_a_match and (may_be_cut or not way.cut):
                 return way  # type: ignore[no-any-return]
     return None
 
@@ -105,6 +106,20 @@ def is_close(mine: Expression, right: Expression) -> bool:
     if mine.is_figure:
         return is_near(mine, right.value) or rounding_behind(mine, right) is not None
     return abs(mine.value - right.value) <= margin(mine) + margin(right) + EXACT
+
+
+def closest(figure: Expression, formulas: Sequence[Expression], tolerance: float | None) -> tuple[str | None, int]:
+    """The best verdict that any of these formulas gives a figure, and the place of the first to give it.
+
+    That is "right" or "rounding" if the figure is close enough, by its decimals or within a tolerance; and else None.
+    """
+    close = []
+    for place, right in enumerate(formulas):
+        if is_close(figure, right) if tolerance is None else abs(figure.value - right.value) <= tolerance + EXACT:
+            if is_rounded(figure, right.value):
+                return "right", place
+            close.append(place)
+    return ("rounding", close[0]) if close else (None, 0)
 
 
 class Difference(NamedTuple):
@@ -255,7 +270,7 @@ def _in_sums(mine: list[Term], right: list[Term]) -> list[Difference]:
     paired, lacking = _paired(mine, right, compare)
     found = []
     for place, term in enumerate(mine):
-        is_a_branch = term.factors[0].kind == "fraction" and 0 < term.factors[0].value < 1
+        is_a_branch = term.factors[0].kind == "fraction" and term.factors[0].value > 0
         extra = [Difference("extra", term.whole, term.whole)] if term.value or is_a_branch else []
         found += [one._replace(term=place + 1 if len(mine) > 1 else one.term) for one in paired.get(place, extra)]
     return found + [Difference("missing", term.whole, term.whole) for term in lacking if abs(term.value) > EXACT]

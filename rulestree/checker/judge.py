@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -15,11 +14,20 @@ from ..textbook import supplied_log
 from ..working.formulas import HEADINGS, Expression, Name, Notation, exact, rounded
 from ..working.node import NodeRecord
 from . import comparing
-from .comparing import Difference, decimals_of, differences, is_close, is_located, is_near, is_plain, is_rounded
-from .findings import COUNTS, NOT_CHECKED, Claim, Finding, accepted, figure_in
-from .slips import known_slips, limits, slip_behind
+from .comparing import (
+    Difference,
+    closest,
+    decimals_of,
+    differences,
+    is_located,
+    is_near,
+    is_plain,
+    is_rounded,
+)
+from .findings import COUNTS, NOT_CHECKED, Claim, Finding, figure_in
+from .slips import known_slips, limits, slip_behind, swapped_digits
 from .solver import Method, Solution, Solver
-from .statements import LOST_BAR, Statement, Step, statement_in
+from .statements import LOST_BAR, Statement, WrittenStep, statement_in
 
 # As they are worked out.
 ORDER = [*COUNTS, *IMPURITIES, "term", "remainder", *GAINS, "split_info", "gain_ratio", "chi_square"]
@@ -72,7 +80,9 @@ def answers_to(solver: Solver, claims: Sequence[Claim], marking: Marking) -> tup
             solution = solver.solve(claim, marking.usual_only)
             title = solution.title
             statement = None if marking.usual_only else statement_in(claim.written, solver.record.options.log_base)
-            answers.append(Answer(solver, solution, statement or Statement("", (Step(figure_in(claim.written)),))))
+            answers.append(
+                Answer(solver, solution, statement or Statement("", (WrittenStep(figure_in(claim.written)),)))
+            )
         except ValueError as error:
             unreadable.append(Finding.unreadable(claim, title, error))
     scopes = {scope: place for place, scope in enumerate(dict.fromkeys([None, *(a.solution.scope for a in answers)]))}
@@ -86,41 +96,33 @@ def answers_to(solver: Solver, claims: Sequence[Claim], marking: Marking) -> tup
 
 def judge(answers: Sequence[Answer], marking: Marking) -> None:
     """Give each answer its finding. A figure may follow from those before it."""
-    marker = Marker(marking, _conventions_of(answers))
+    marker = Marker(marking, _broken_conventions(answers))
     for answer in answers:
         marker.mark(answer)
 
 
-def _conventions_of(answers: Iterable[Answer]) -> set[str]:
-    """The notes of the other courses' conventions that the answers keep to.
-
-    One counts only if no figure needs the usual convention in its place; of several, the one that fits most figures.
-    """
-    votes: dict[tuple[str, bool], Counter[str]] = {}  # Chi-square and Gini each have their own.
+def _broken_conventions(answers: Iterable[Answer]) -> set[str]:
+    """The notes of other courses' conventions that the answers break, since a figure needs the usual one instead."""
     broken = set()
     for answer in answers:
         fitting = [one for one in answer.solution.methods if is_near(answer.given, one.value)]
         for topic in CONVENTIONS:
-            tally = votes.setdefault((topic, answer.solution.claim.measure == "chi_square"), Counter())
             notes = {getattr(method, topic) for method in fitting}
-            for note in filter(None, dict.fromkeys(getattr(method, topic) for method in answer.solution.others)):
-                tally[note] += note in notes
-                if "" in notes and note not in notes:
-                    broken.add(note)
-    return {next((note for note, _ in tally.most_common() if note not in broken), "") for tally in votes.values()}
+            if "" in notes:
+                broken |= {getattr(method, topic) for method in answer.solution.others} - notes
+    return broken
 
 
 def verdict_on(given: Expression, right: Expression, tolerance: float | None) -> str | None:
-    """The verdict "right" or "rounding", if a figure is close enough: by its decimals, or within a tolerance."""
-    close = is_close(given, right) if tolerance is None else abs(given.value - right.value) <= tolerance + 1e-9
-    return None if not close else "right" if is_rounded(given, right.value) else "rounding"
+    """The verdict "right" or "rounding", if a figure is close enough."""
+    return closest(given, [right], tolerance)[0]
 
 
 class Marker:
     """Marks answers in order, and keeps the student's own figures, which later ones may follow from."""
 
-    def __init__(self, marking: Marking, conventions: set[str]) -> None:
-        self.marking, self.conventions = marking, {"", *conventions}
+    def __init__(self, marking: Marking, broken: set[str]) -> None:
+        self.marking, self.broken = marking, broken
         self.own: dict[Name | None, tuple[Expression, Answer]] = {}
 
     def mark(self, answer: Answer) -> None:
@@ -128,11 +130,7 @@ class Marker:
         answer.finding = self._of_the_figure(answer)
         fault = statement.fault or _glued_fraction(statement, usual.formula)
         if fault and (answer.finding.sound or not statement.figure or fault != LOST_BAR):
-            why = (
-                f"{fault}. Its last figure, {statement.figure}, is right"
-                if statement.figure and answer.finding.sound
-                else fault
-            )
+            why = f"{fault}. Its last figure is right" if statement.figure and answer.finding.sound else fault
             answer.finding = Finding.unreadable(answer.solution.claim, answer.solution.title, why)
         elif statement.formula and not fault and not (self.marking.tolerance is not None and answer.finding.sound):
             answer.finding = self._of_the_steps(answer)
@@ -142,8 +140,8 @@ class Marker:
             self.own[usual.formula.name] = statement.figure, answer
 
     def _methods(self, solution: Solution) -> list[Method]:
-        """The other ways to work a figure out that are accepted."""
-        methods = [m for m in solution.others if all(getattr(m, topic) in self.conventions for topic in CONVENTIONS)]
+        """The ways to work a figure out that are accepted, the usual one first."""
+        methods = [one for one in solution.methods if self.broken.isdisjoint({one.form, one.grouping})]
         supplied = self._with_supplied_logs(solution.usual.formula)
         if supplied is not solution.usual.formula:
             methods.append(solution.usual._replace(formula=supplied, setting="with the logarithms supplied"))
@@ -174,47 +172,41 @@ class Marker:
 
         return formula.rewritten(own), list(dict.fromkeys(sources))
 
-    def _verdict(self, answer: Answer, right: Expression) -> str | None:
-        tolerance = self.marking.tolerance
-        if tolerance is not None and answer.solution.claim.measure in ("count", "rows"):
-            tolerance = min(tolerance, WHOLE)
-        return verdict_on(answer.given, right, tolerance)
-
     def _of_the_figure(self, answer: Answer) -> Finding:
         """The finding on the last figure alone: the mildest explanation that gives the student's number."""
         solution, given, formula = answer.solution, answer.given, answer.solution.usual.formula
-        verdict = self._verdict(answer, formula)
+        tolerance, methods = self.marking.tolerance, self._methods(solution)
+        if tolerance is not None and solution.claim.measure in ("count", "rows"):
+            tolerance = min(tolerance, WHOLE)
+        verdict, place = closest(given, [method.formula for method in methods], tolerance)
+        if place:
+            return _by_another_method(answer, methods[place])
         if verdict == "right":
             return answer.found("right", None, f"{given}." if solution.claim.line else f"{given} is right.")
-        others = {self._verdict(answer, method.formula): method for method in reversed(self._methods(solution))}
-        other = others.get("right") or (None if verdict else others.get("rounding"))
-        if other:
-            return _by_another_method(answer, other)
         own_formula, sources = self._from_own_figures(formula, every=True)
-        sources = sources if sources and self._verdict(answer, own_formula) else []
         blamed = [one for one in sources if one.finding.verdict == "wrong"]
+        # Sound figures that the student has written down are not rounded a second time.
+        if not verdict_on(given, own_formula if blamed else exact(own_formula.value), tolerance):
+            sources, blamed = [], []
         start = f"you wrote {given}; it is {shown(solution, shown_decimals(given))}."
         if verdict or (sources and not blamed):
             return answer.found("rounding", None, f"{start} {_how_rounded(given, formula, [] if blamed else sources)}")
         if blamed:
             return _carried(answer, blamed)
-        cause, advice = self._slip(answer)
+        cause, advice = self._slip(answer, own_formula.value)
         impossible = "" if solution.claim.measure == "mean" else limits(solution).passed_by(given)
         return answer.found("wrong", cause, " ".join(filter(None, [start, impossible, advice])))
 
-    def _slip(self, answer: Answer) -> tuple[str, str]:
+    def _slip(self, answer: Answer, from_own_figures: float) -> tuple[str, str]:
         """The cause of a wrong figure, and advice."""
         solver, solution, given, formula = answer.solver, answer.solution, answer.given, answer.solution.usual.formula
         if solution.claim.measure in ("count", "rows"):
             return "miscount", ""
         for method in solution.others:
-            if self._verdict(answer, method.formula):
+            if verdict_on(given, method.formula, self.marking.tolerance):
                 advice = f"Yours is the figure {method.note}, but your other figures are not: keep to one convention."
                 return "mixed_conventions", advice
-        names = {part.name for part in formula.walk() if part is not formula and self.marking.tolerance is None}
-        own = {name: self.own[name][0].value for name in names if name and name in self.own}
-        slip = slip_behind(given, known_slips(solver, solution))
-        slip = slip or (slip_behind(given, known_slips(solver, solution, own)) if own else None)
+        slip = slip_behind(given, [*known_slips(solver, solution), *swapped_digits(from_own_figures)])
         advice = f"The working: {working(solver.record, solution, shown_decimals(given))}." if formula.parts else ""
         return (slip.cause, slip.advice) if slip else ("unknown", advice)
 
@@ -223,7 +215,7 @@ class Marker:
         steps = [step._replace(expression=self._with_supplied_logs(step.expression)) for step in answer.statement.steps]
         formula, method, sources = steps[0].expression, answer.solution.usual, list[Answer]()
         slips = differences(formula, method.formula)
-        for other in self._methods(answer.solution):  # A wrong count may give another's value, but not its numbers.
+        for other in self._methods(answer.solution)[1:]:  # A wrong count may give another's value, but not its numbers.
             if slips and not (comparing.number_by_number if is_plain(slips) else differences)(formula, other.formula):
                 method, slips = other, []
         if slips:
@@ -267,6 +259,10 @@ class Marker:
         return answer.found("wrong", _cause(slips[0]), f"{_on_line(answer, line)}{_described(slips)}. {ending}")
 
 
+def accepted(title: str, given: Expression, right: str, how: str) -> str:
+    return f"{title} is {right} by the usual formula. Your {given} is accepted {how}."
+
+
 def _by_another_method(answer: Answer, method: Method) -> Finding:
     given, decimals = answer.given, shown_decimals(answer.given)
     verdict = "right" if is_rounded(given, method.value) else "rounding"
@@ -301,7 +297,7 @@ def _carried(answer: Answer, blamed: Sequence[Answer]) -> Finding:
     return answer.found("wrong", "carried", f"sound, from your {sources}. With {values} it is {right}.")
 
 
-def _wrongly_worked(answer: Answer, before: Expression, step: Step, right: float) -> Finding:
+def _wrongly_worked(answer: Answer, before: Expression, step: WrittenStep, right: float) -> Finding:
     """The finding on a step that does not follow from the one before."""
     slips, start = differences(step.expression, before), _on_line(answer, step.line)
     ending = " Your figure is right." if is_rounded(answer.given, right) else f" It is {fixed(right, 3)}."

@@ -167,7 +167,7 @@ def _in_symbols(text: str, measure: Measure) -> Measure:
     return measure._replace(role=next(roles, measure.role))
 
 
-class Test(NamedTuple):
+class NamedTest(NamedTuple):
     column: Hashable
     key: Any  # As in the nested dict, or a printed branch such as `in {Rain, Sunny}`.
 
@@ -189,7 +189,7 @@ class Label:
     measure: Measure = field(default_factory=Measure)
     symbol: str = ""  # The last word for the measure.
     columns: list[Hashable] = field(default_factory=list)  # Those named without a value.
-    tests: list[Test] = field(default_factory=list)
+    tests: list[NamedTest] = field(default_factory=list)
     classes: list[Any] = field(default_factory=list)
     threshold: str | None = None  # A number after an ordered column, or after a word such as "threshold".
     side: str | None = None  # Of a threshold that is not named, as in "left".
@@ -215,12 +215,12 @@ class Vocabulary:
         self.classes = {squeezed(label): label for label in table.target.values}
         self.levels = {one.name: levels for one, levels in zip(table.features, table.levels) if one.ordered}
         self.values_of: dict[Hashable, list[Any]] = {}  # Of each category, and each column of only two numbers.
-        self.values: dict[str, list[Test]] = {}
+        self.values: dict[str, list[NamedTest]] = {}
         for column, levels in zip(table.features, table.levels):
             two_numbers = list(map(column.show, levels.tolist())) if len(levels) == 2 else []
             self.values_of[column.name] = list(column.values[:MOST_VALUES]) or two_numbers
             for value in self.values_of[column.name]:
-                self.values.setdefault(squeezed(value), []).append(Test(column.name, value))
+                self.values.setdefault(squeezed(value), []).append(NamedTest(column.name, value))
         for names in (self.columns, self.classes, self.values):
             names.pop("", None)  # One with no letters is not what an unknown word means.
         self.names = {*self.columns, *self.values, *self.classes, self.target, "allrows"} - {""}
@@ -241,7 +241,8 @@ class Vocabulary:
         text = re.sub(r"\(([^()|]*)\|([^()|]*)\)", r"(\2, \1)", text)  # What is given comes first on a path.
         for words, sign in SIGNS.items():
             text = re.sub(rf"(?i)\b(?:{words})(?=\s+-?[0-9]|\W*$)", sign, text)
-        Reading(self, label, text, list(likely)).read()
+        for part in re.split(r"(?<=\}) AND ", text):  # A path may test one column twice.
+            Reading(self, label, part, list(likely)).read()
         is_given_a_column = re.search(r"\|[^=|]*\)", label.text) and not label.tests
         if label.measure.role == "impurity" and is_given_a_column:
             label.measure = label.measure._replace(role="weighted")
@@ -280,7 +281,7 @@ class Reading:
         self.words = [span[0].casefold().translate(UNACCENTED) for span in self.spans]
         self.telling_words = [word for word in self.words if word not in FILLERS]
         self.column: Hashable = None  # One that stands just before this word.
-        self.branches: list[tuple[list[Test], bool]] = []  # All that each value may mean, and if it is negated.
+        self.branches: list[tuple[list[NamedTest], bool]] = []  # All that each value may mean, and if it is negated.
 
     def read(self) -> None:
         place = 0
@@ -323,7 +324,7 @@ class Reading:
         self.column = self.column if word in LINKS or word == "!=" or "{" in self.text else None
         return end
 
-    def _values(self, name: str, place: int, is_in_brackets: bool) -> list[Test]:
+    def _values(self, name: str, place: int, is_in_brackets: bool) -> list[NamedTest]:
         """The branches that a word may name. One such as "yes", "T" or "2" needs its column beside it, or likely."""
         vocabulary, word = self.vocabulary, self.words[place]
         owners = vocabulary.values.get(name, [])
@@ -339,9 +340,9 @@ class Reading:
             meant = value_meant(word, values)  # As T is for True. But a bare 1 or T is not for "yes".
             is_plain = column == self.column or (word not in WHOLE_NODE and not word.isdigit())
             if own or (not owners and meant in values[:2] and (is_plain or squeezed(meant)[:1] == word)):
-                return own or [Test(column, meant)]
+                return own or [NamedTest(column, meant)]
         if word == "missing" and "or" not in self.words[place - 1 : place] and (stands_alone or self.column):
-            return [Test(column, None) for column in [self.column, *self.likely] if column is not None][:1]
+            return [NamedTest(column, None) for column in [self.column, *self.likely] if column is not None][:1]
         is_clear = not is_vague or (may_be_bare and name.isalpha() and name not in {*vocabulary.classes, *WHOLE_NODE})
         return owners if is_clear else []
 
@@ -352,11 +353,13 @@ class Reading:
         column = next((one for one in named if one in levels), None)
         is_a_lower_bound = following in ("<", "<=") and word not in SIDES  # As in 20 < Temp.
         if is_a_lower_bound and (name := _phrase(self.words, place + 2, self.vocabulary.columns)[0]):
-            self.branches.append(([Test(self.vocabulary.columns[name], following.replace("<", ">") + word)], False))
+            self.branches.append(
+                ([NamedTest(self.vocabulary.columns[name], following.replace("<", ">") + word)], False)
+            )
             return place + 2
         if column is not None and word[0] in "<>" and following[-1:].isdigit():
             ending = " or missing" if self.words[place + 2 : place + 4] == ["or", "missing"] else ""
-            self.branches.append(([Test(column, word + following + ending)], False))
+            self.branches.append(([NamedTest(column, word + following + ending)], False))
             return place + (4 if ending else 2)
         is_introduced = self.column in levels or label.measure.role == "threshold" or "t" in self.words[:place][-2:]
         is_introduced |= "threshold" in self.words[:place][-2:]
@@ -392,14 +395,14 @@ class Reading:
 
     def _join(self, column: Hashable, values: list[Any], is_negated: bool) -> None:
         label, every = self.label, self.vocabulary.values_of.get(column, [])
-        place = label.tests.index(Test(column, values[0]))
+        place = label.tests.index(NamedTest(column, values[0]))
         label.is_a_list |= len(values) > 1 and not re.search(r"\{|\bor\b", self.text)
         if len(values) == len(every) > 1:  # With all its values, it is the column that is meant.
             del label.tests[place]
             label.columns.append(column)
         elif len(values) > 1 or is_negated or "or missing" in self.text:
             group = ", ".join(quoted(value) for value in every if (value in values) != is_negated)
-            label.tests[place] = Test(column, f"in {{{group}}}" + " or missing" * ("or missing" in self.text))
+            label.tests[place] = NamedTest(column, f"in {{{group}}}" + " or missing" * ("or missing" in self.text))
 
 
 class ClassCounts:

@@ -78,7 +78,7 @@ REWRITES = [
 LIST_MARK = re.compile(r"^\s*(?:(?:[*•▪◦│├└─▶|]+-*|>(?!\s*-?[0-9])|#+|\(?\d{1,2}\)|\d{1,2}\.|\(?[a-z]\))\s+)*")
 
 
-class Line(NamedTuple):
+class TextLine(NamedTuple):
     number: int  # From 1. A break in LaTeX or HTML keeps its line's number.
     text: str
 
@@ -88,7 +88,7 @@ class WrittenTable(NamedTuple):
 
     header: Sequence[Any]
     rows: Sequence[Sequence[Any]]
-    lines: Sequence[Line] = ()
+    lines: Sequence[TextLine] = ()
 
 
 def plain(text: str) -> str:
@@ -104,7 +104,7 @@ def plain(text: str) -> str:
     return unicodedata.normalize("NFKC", html.unescape(text)).translate(SIGNS).strip()
 
 
-def lines_of(text: str) -> list[Line]:
+def lines_of(text: str) -> list[TextLine]:
     """The lines of a text, with their markup."""
     if len(text) > MOST_CHARACTERS:
         raise ValueError(f"Working is read up to {MOST_CHARACTERS:,} characters, and this has {len(text):,}")
@@ -122,11 +122,11 @@ def lines_of(text: str) -> list[Line]:
     lines = []
     for number, line in enumerate(text.split("\n"), start=1):
         parts = [line] if line.lstrip().startswith("|") and "</tr>" not in line else LINE_BREAK.split(line)
-        lines += [Line(number, part) for part in parts if part.strip() or len(parts) == 1]
+        lines += [TextLine(number, part) for part in parts if part.strip() or len(parts) == 1]
     return [line for line in lines if not RULE.fullmatch(line.text[:LONGEST_LINE])]
 
 
-def blocks_of(lines: Sequence[Line]) -> Iterator[Line | WrittenTable]:
+def blocks_of(lines: Sequence[TextLine]) -> Iterator[TextLine | WrittenTable]:
     """The lines, where each run whose cells are parted in one way, under a line of headings, is a table."""
     place = 0
     while place < len(lines):
@@ -143,7 +143,7 @@ def as_a_sentence(row: str) -> str:
     return ": ".join(filter(str.strip, _cells(row, "latex") or [row])) if is_in_a_tabular else row
 
 
-def _table_at(lines: Sequence[Line], start: int, kind: str) -> WrittenTable | None:
+def _table_at(lines: Sequence[TextLine], start: int, kind: str) -> WrittenTable | None:
     header, end, rows = _cells(lines[start].text, kind), start + 1, []
     is_drawn, text = bool(DRAWN_ROW.fullmatch(lines[start].text)), plain(lines[start].text) if header else ""
     is_a_statement = re.search(r"0[.,]\d|\d[.,]\d\d" if is_drawn else r"^[|│]|= *[-(\d.]|\d[.,]\d|frac|log", text)

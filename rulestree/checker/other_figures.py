@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,24 +11,22 @@ import pandas as pd
 
 from ..core.arrays import Array
 from ..core.keywords import Keyword
-from ..core.messages import amount, fixed, fraction, listed, not_found
+from ..core.messages import already_warned, amount, fixed, listed, not_found
 from ..models.nested_dict import root_of, unfold
 from ..tables.cells import Frame
 from ..tables.columns import loosely
 from ..tables.conditions import quoted
 from ..tables.weighting import check_index
-from ..working.formulas import exact
+from ..tree import Tree
+from ..working.formulas import Expression, WorkedFigure, exact, share
 from ..working.node import NodeRecord
 from ..working.problem import Problem, condition_meant, name_meant, value_meant
-from ..working.pruning import WorkedFigure
 from ..working.rule_scores import SCORES
-from .comparing import is_rounded
-from .findings import Claim, Finding, accepted, by_name, figure_in, opening
-from .judge import shown_decimals, verdict_on
+from .comparing import closest
+from .findings import Claim, Finding, figure_in
+from .judge import accepted, shown_decimals
 from .labels import positive_classes, squeezed
 from .slips import Slip, slip_behind
-
-# Verdicts on the figures of rules, of pruning and of a whole tree, against those of the working.
 
 BY_NODE = "figure for the root, or {node: figure}"
 RULE_FIGURES = {name: Keyword("{rule: figure}", f"each rule's {title}") for name, title in SCORES.items()}
@@ -39,75 +37,6 @@ PRUNING_FIGURES = {
     "critical_alpha": Keyword(BY_NODE, "the alpha from which a node costs no more as a leaf"),
 }
 TITLES = SCORES | {"upper_limit": "U", "as_leaf": "As a leaf", "as_subtree": "As a subtree"}
-PRODUCT_ROUNDING = 0.005  # A large figure is the product of rounded small ones, so it may be off by this share.
-
-
-def judge_figures(
-    right: Sequence[WorkedFigure], figures: Mapping[str, Any], tolerance: float | None
-) -> Iterator[Finding]:
-    """A finding for each figure. Its subject is named as the working names it; a rule may also go by its number."""
-    for measure, given in figures.items():
-        own = [one for one in right if one.measure == measure]
-        if not own:
-            has = listed([f"{name}=" for name in dict.fromkeys(one.measure for one in right)])
-            instead = f"; it has {has}" if has else ": nothing in it is pruned"
-            raise ValueError(f"This working has no {measure}{instead}")
-        subjects = {str(number): one for number, one in enumerate(own, start=1) if measure in SCORES}
-        subjects |= {_spelling(one.subject): one for one in own}
-        whole = own[0].subject if len(own) == 1 else "All rows"
-        for subject, written in given.items() if by_name(given) else [(whole, given)]:
-            if _spelling(subject) not in subjects:
-                choices = dict.fromkeys(_written(one.subject) for one in own)
-                raise not_found(f"{measure} for", _written(subject), choices)
-            yield judge_figure(subjects[_spelling(subject)], written, tolerance)
-
-
-def judge_figure(right: WorkedFigure, written: Any, tolerance: float | None) -> Finding:
-    claim, title = Claim(right.measure, right.subject), f"{_title(right.measure)}({_written(right.subject)})"
-    try:
-        given = figure_in(written)
-    except ValueError as error:
-        return Finding.unreadable(claim, title, error)
-    shown = fixed(right.value, shown_decimals(given)) if right.value % 1 else amount(right.value)
-    ways = [(right.value, ""), *right.others]
-    fitting = [(value, note) for value, note in ways if verdict_on(given, exact(value), tolerance)]
-    if not fitting and tolerance is None and right.value % 1:
-        fitting = [(value, note) for value, note in ways if verdict_on(given, exact(value), PRODUCT_ROUNDING * value)]
-    if fitting:
-        value, note = min(fitting, key=lambda one: not is_rounded(given, one[0]))
-        verdict = "right" if is_rounded(given, value) else "rounding"
-        message = accepted(title, given, shown, note) if note else opening(title, given, shown, verdict)
-        return Finding.on(claim, given.value, value, verdict, None, message)
-    unknown = Slip("unknown", given.value, f"The working: {right.working} = {shown}.")
-    slip = slip_behind(given, [Slip(*one) for one in right.slips]) or unknown
-    message = f"{opening(title, given, shown, 'wrong')} {slip.advice}"
-    return Finding.on(claim, given.value, right.value, "wrong", slip.cause, message)
-
-
-def judge_best(name: Hashable, winners: Sequence[Hashable], by: str) -> Finding:
-    if _spelling(name) in map(_spelling, winners):
-        verdict, cause, message = "right", None, f"{name} is right"
-    else:
-        others = listed(list(map(str, winners)), word="or")
-        verdict, cause, message = "wrong", "unknown", f"you chose {name}; it is {others}"
-    best = next(iter(winners), None)
-    return Finding("best", name, None, name, best, verdict, cause, f"Best by {_title(by)}: {message}.")
-
-
-def _title(measure: str) -> str:
-    return TITLES.get(measure) or measure.replace("_", " ").capitalize()
-
-
-def _written(subject: Any) -> str:
-    return ", ".join(map(str, subject)) if isinstance(subject, tuple) else str(subject)
-
-
-def _spelling(subject: Any) -> str:
-    return re.sub(r"[\s()]", "", loosely(_written(subject))).replace("==", "=")
-
-
-# Verdicts on how well a tree answers: its errors, accuracy, precision, recall and confusion matrix.
-
 BY_CLASS = "figure, or {class: figure}"
 PREDICTION_FIGURES = {
     "errors": Keyword(
@@ -123,7 +52,68 @@ PREDICTION_FIGURES = {
 CELLS = {"tp": (True, True), "fn": (True, False), "fp": (False, True), "tn": (False, False)}  # Actual and predicted.
 
 
-def answers_of_tree(start: NodeRecord, nested: Any) -> list[Any]:
+def by_name(given: Any) -> bool:
+    return isinstance(given, Mapping | pd.Series)
+
+
+def judge_figures(right: Iterable[WorkedFigure], figures: Mapping[str, Any], tolerance: float | None) -> list[Finding]:
+    """A finding for each figure. Its subject is named as the working names it; a rule may also go by its number."""
+    right, findings = list(right), []
+    for measure, given in figures.items():
+        own = [one for one in right if one.measure == measure]
+        if not own:
+            has = listed([f"{name}=" for name in dict.fromkeys(one.measure for one in right)])
+            raise ValueError(f"This working has no {measure}; {f'it has {has}' if has else 'nothing in it is pruned'}")
+        subjects = {str(number): one for number, one in enumerate(own, start=1) if measure in SCORES}
+        subjects |= {_spelling(one.subject): one for one in own}
+        whole = own[0].subject if len(own) == 1 else "All rows"
+        for subject, written in given.items() if by_name(given) else [(whole, given)]:
+            if _spelling(subject) not in subjects:
+                raise not_found(f"{measure} for", _written(subject), [_written(one.subject) for one in own])
+            findings.append(_judge_figure(subjects[_spelling(subject)], written, tolerance))
+    return findings
+
+
+def _judge_figure(right: WorkedFigure, written: Any, tolerance: float | None) -> Finding:
+    claim, title = Claim(right.measure, right.subject), f"{_title(right.measure)}({_written(right.subject)})"
+    try:
+        given, value = figure_in(written), right.formula.value
+    except ValueError as error:
+        return Finding.unreadable(claim, title, error)
+    shown = fixed(value, shown_decimals(given)) if value % 1 else amount(value)
+    formulas, notes = zip((right.formula, ""), *right.others)
+    verdict, place = closest(given, formulas, tolerance)
+    message = f"{title}: {given} is right." if verdict == "right" else f"{title}: you wrote {given}; it is {shown}."
+    if verdict:
+        message = accepted(title, given, shown, notes[place]) if place else message
+        return Finding.on(claim, given.value, formulas[place].value, verdict, None, message)
+    working = f"The working: {right.formula} = {shown}." if right.formula.parts else ""
+    slip = slip_behind(given, [Slip(*one) for one in right.slips]) or Slip("unknown", given.value, working)
+    return Finding.on(claim, given.value, value, "wrong", slip.cause, message).adding(slip.advice)
+
+
+def judge_best(name: Hashable, winners: Sequence[Hashable], by: str) -> list[Finding]:
+    """The finding on the rule or the column that a student chose, if they chose one."""
+    message = f"you chose {name}; it is {listed(list(map(str, winners)), word='or')}"
+    found = Finding("best", name, None, name, next(iter(winners), None), "wrong", "unknown", f"Best by {_title(by)}:")
+    if _spelling(name) in map(_spelling, winners):
+        found, message = found._replace(verdict="right", cause=None), f"{name} is right"
+    return [] if name is None else [found.adding(f"{message}.")]
+
+
+def _title(measure: str) -> str:
+    return TITLES.get(measure) or measure.replace("_", " ").capitalize()
+
+
+def _written(subject: Any) -> str:
+    return ", ".join(map(str, subject)) if isinstance(subject, tuple) else str(subject)
+
+
+def _spelling(subject: Any) -> str:
+    return re.sub(r"[\s()]", "", loosely(_written(subject))).replace("==", "=")
+
+
+def _answers_of_tree(start: NodeRecord, nested: Any) -> list[Any]:
     """A student's tree's answer for each row of the table; None where it has no branch for the row."""
     table, flat = start.table, unfold(root_of(nested))
     columns, cells = {column.name: column for column in table.features}, table.rows()
@@ -144,7 +134,7 @@ def answers_of_tree(start: NodeRecord, nested: Any) -> list[Any]:
     return list(answers)
 
 
-def answers_in_column(problem: Problem, predicted: Any) -> list[Any]:
+def _answers_in_column(problem: Problem, predicted: Any) -> list[Any]:
     """The answer for each row that has a class, from a column's name or from the answers themselves."""
     rows = len(problem.df)
     if not pd.api.types.is_list_like(predicted):
@@ -161,13 +151,12 @@ class Confusion:
 
     def __init__(self, start: NodeRecord, answers: Sequence[Any]) -> None:
         table, self.classes = start.table, list(start.table.target.values)
-        places = {answer: self._place(answer) for answer in set(answers)}
+        places = {answer: len(self.classes) if pd.isna(answer) else self.place_of(answer) for answer in set(answers)}
         predicted = np.array([places[answer] for answer in answers])[start.rows]
         self.counts: Array = np.zeros((len(self.classes), len(self.classes) + 1))
         np.add.at(self.counts, (table.y[start.rows], predicted), 1 if start.weights is None else start.weights)
-
-    def _place(self, answer: Any) -> int:
-        return len(self.classes) if pd.isna(answer) else self.place_of(answer)
+        likeliest = [self.classes.index(label) for label in positive_classes(self.classes)]
+        self.positives = likeliest if len(self.classes) == 2 else range(len(self.classes))  # Of an unnamed precision.
 
     def place_of(self, written: Any) -> int:
         label = value_meant(written, self.classes)
@@ -175,41 +164,39 @@ class Confusion:
             raise not_found("class", written, self.classes)
         return self.classes.index(label)
 
-    @property
-    def positives(self) -> list[int]:
-        """The classes that an unnamed precision may be of, the likeliest first."""
-        likeliest = [self.classes.index(label) for label in positive_classes(self.classes)]
-        return likeliest if len(self.classes) == 2 else list(range(len(self.classes)))
-
     def overall(self, measure: str, written: Any) -> WorkedFigure:
-        rows, right = self.counts.sum(), self.counts.diagonal().sum()
-        if measure == "errors":
-            return errors_figure(rows - right, rows, written)
-        slip = ("complement", 1 - right / rows, "Yours is the error rate: accuracy is 1 minus that.")
-        return WorkedFigure(measure, "All rows", right / rows, fraction(right, rows), slips=[slip])
+        """The accuracy; or the errors, as a count if the student wrote a whole number, and otherwise as a rate."""
+        rows, right = float(self.counts.sum()), float(self.counts.trace())
+        if measure == "accuracy":
+            slip = ("complement", 1 - right / rows, "Yours is the error rate: accuracy is 1 minus that.")
+            return WorkedFigure(measure, "All rows", share(right, rows), slips=[slip])
+        errors = exact(rows - right)
+        if str(written).rpartition("=")[2].strip().removesuffix(".0").isdigit():
+            return WorkedFigure(measure, "All rows", errors)
+        slip = ("complement", right / rows, "Yours is the accuracy: the error rate is 1 minus that.")
+        return WorkedFigure(measure, "All rows", share(errors, rows), [(errors, "as a count")], [slip])
 
     def of_class(self, measure: str, places: Sequence[int]) -> WorkedFigure:
         """The precision or recall of the first of these classes. That of any other is accepted."""
         wholes = {"precision": self.counts.sum(axis=0), "recall": self.counts.sum(axis=1)}
-        right, first, other = np.diag(self.counts), places[0], "recall" if measure == "precision" else "precision"
+        first, other = places[0], "recall" if measure == "precision" else "precision"
 
-        def share(name: str, place: int) -> float:
-            return float(right[place] / wholes[name][place]) if right[place] else 0.0
+        def formula(name: str, place: int) -> Expression:
+            return share(self.counts[place, place], wholes[name][place]) if wholes[name][place] else exact(0)
 
-        others = [(share(measure, place), f"for the class {quoted(self.classes[place])}") for place in places[1:]]
-        slips = [("precision_as_recall", share(other, first), f"Yours is the {other}: the two are swapped.")]
-        working = fraction(right[first], wholes[measure][first])
-        return WorkedFigure(measure, self.classes[first], share(measure, first), working, others, slips)
+        others = [(formula(measure, place), f"for the class {quoted(self.classes[place])}") for place in places[1:]]
+        slips = [("precision_as_recall", formula(other, first).value, f"Yours is the {other}: the two are swapped.")]
+        return WorkedFigure(measure, self.classes[first], formula(measure, first), others, slips)
 
     def cells(self, written: Any) -> list[tuple[WorkedFigure, Any]]:
         """Each count of a student's matrix, with the right one. It is read in the layout that fits best."""
         if by_name(written) and all(squeezed(name) in CELLS for name, _ in written.items()):
-            readings = [self._by_outcome(written, positive) for positive in self.positives]
+            readings = [[(self._outcome(name, one), n) for name, n in written.items()] for one in self.positives]
         else:
             layouts = self._layouts(written)
-            readings = [self._by_class(cells) for cells in layouts]
-            readings += [self._by_class({(b, a): count for (a, b), count in cells.items()}) for cells in layouts]
-        return max(readings, key=lambda cells: sum(judge_figure(right, n, None).sound for right, n in cells))
+            layouts += [{(b, a): n for (a, b), n in cells.items()} for cells in layouts]
+            readings = [[(self._cell(*place), n) for place, n in cells.items()] for cells in layouts]
+        return max(readings, key=lambda cells: sum(_judge_figure(right, n, None).sound for right, n in cells))
 
     def _layouts(self, written: Any) -> list[dict[tuple[int, int], Any]]:
         rows = written.to_dict("index") if isinstance(written, pd.DataFrame) else written
@@ -221,45 +208,32 @@ class Confusion:
         orders = [list(range(size)), [1, 0]] if size == 2 else [list(range(size))]
         return [{(order[a], order[b]): n for (a, b), n in np.ndenumerate(matrix)} for order in orders]
 
-    def _by_class(self, cells: Mapping[tuple[int, int], Any]) -> list[tuple[WorkedFigure, Any]]:
-        figures = []
-        for (actual, predicted), written in cells.items():
-            subject = f"{quoted(self.classes[actual])} predicted as {quoted(self.classes[predicted])}"
-            figures.append((WorkedFigure("confusion", subject, self.counts[actual, predicted], "those rows"), written))
-        return figures
+    def _cell(self, actual: int, predicted: int) -> WorkedFigure:
+        subject = f"{quoted(self.classes[actual])} predicted as {quoted(self.classes[predicted])}"
+        return WorkedFigure("confusion", subject, exact(self.counts[actual, predicted]))
 
-    def _by_outcome(self, written: Mapping[str, Any], positive: int) -> list[tuple[WorkedFigure, Any]]:
-        is_positive, figures = np.arange(len(self.classes) + 1) == positive, []
-        for name, count in written.items():
-            actual, predicted = CELLS[squeezed(name)]
-            rows = self.counts[is_positive[:-1] == actual][:, is_positive == predicted].sum()
-            working = f"those rows, with {quoted(self.classes[positive])} as positive"
-            figures.append((WorkedFigure("confusion", name.upper(), rows, working), count))
-        return figures
-
-
-def errors_figure(errors: float, rows: float, written: Any) -> WorkedFigure:
-    """A tree's errors: as a count if the student wrote a whole number, and otherwise as a rate."""
-    is_whole = str(written).rpartition("=")[2].strip().removesuffix(".0").isdigit()
-    if is_whole or errors % 1:
-        others = [] if is_whole else [(errors / rows, "as a share of the rows")]
-        return WorkedFigure("errors", "All rows", errors, f"of the {amount(rows)} rows, those that are wrong", others)
-    slip = ("complement", 1 - errors / rows, "Yours is the accuracy: the error rate is 1 minus that.")
-    return WorkedFigure("errors", "All rows", errors / rows, fraction(errors, rows), [(errors, "as a count")], [slip])
+    def _outcome(self, name: str, positive: int) -> WorkedFigure:
+        """The true positives or the like, if this class is the positive one."""
+        is_positive, (actual, predicted) = np.arange(len(self.classes) + 1) == positive, CELLS[squeezed(name)]
+        rows = self.counts[is_positive[:-1] == actual][:, is_positive == predicted].sum()
+        return WorkedFigure("confusion", f"{name.upper()} for {quoted(self.classes[positive])}", exact(rows))
 
 
 def judge_predictions(
-    start: NodeRecord, answers: Sequence[Any], figures: Mapping[str, Any], tolerance: float | None
+    problem: Problem, start: NodeRecord, tree: Any, predicted: Any, figures: Mapping[str, Any], tolerance: float | None
 ) -> Iterator[Finding]:
-    """A finding for each figure about these answers. For amounts, the errors are squared and summed."""
+    """A finding for each figure about what was `predicted`; or about the student's tree, or else the algorithm's."""
+    if predicted is None and (tree is None or isinstance(tree, Tree)):
+        with already_warned():
+            predicted = (tree or Tree(start.history.final)).predict(problem.df)
+    answers = _answers_of_tree(start, tree) if predicted is None else _answers_in_column(problem, predicted)
     if start.schema.regression:
         if set(figures) != {"errors"}:
             raise ValueError("Accuracy, precision, recall and confusion are for classes; pass task='classification'")
         gaps = (np.array(answers, dtype=float) - start.table.y)[start.rows]
-        squared = float(np.sum(gaps**2 * (1 if start.weights is None else start.weights)))
-        mean = [(squared / start.outcome.size, "as a mean over the rows")]
-        right = WorkedFigure("errors", "All rows", squared, "the sum of the rows' squared errors", mean)
-        yield judge_figure(right, figures["errors"], tolerance)
+        squared = exact(np.sum(gaps**2 * (1 if start.weights is None else start.weights)))
+        mean = [(share(squared, start.outcome.size), "as a mean over the rows")]
+        yield _judge_figure(WorkedFigure("errors", "All rows", squared, mean), figures["errors"], tolerance)
         return
     confusion = Confusion(start, answers)
     for measure, written in figures.items():
@@ -272,4 +246,4 @@ def judge_predictions(
             pairs = [(confusion.of_class(measure, [confusion.place_of(c)]), one) for c, one in written.items()]
         else:
             pairs = [(confusion.of_class(measure, confusion.positives), written)]
-        yield from (judge_figure(right, figure, tolerance) for right, figure in pairs)
+        yield from (_judge_figure(right, figure, tolerance) for right, figure in pairs)

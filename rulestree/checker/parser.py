@@ -30,7 +30,7 @@ class PastLimit(ValueError):
 def formula_in(text: str, base: float = 2) -> Expression | None:
     """The formula, if that is all that the text holds."""
     try:
-        return Parser(plain(text), base).whole()
+        return FormulaParser(plain(text), base).whole()
     except ValueError:
         return None
 
@@ -56,7 +56,7 @@ def _quotient(above: Expression, below: Expression) -> Expression:
     return _made("fraction", above, below) if are_counts else _made("product", above, _made("inverse", below))
 
 
-class Parser:
+class FormulaParser:
     """Reads as much arithmetic as there is at the start of a text. A method raises ValueError where there is none."""
 
     def __init__(self, text: str, base: float, depth: int = 0) -> None:
@@ -193,7 +193,7 @@ class Parser:
         return bool(glued and int(glued[1]) > int(glued[2] or 0))
 
     def _part(self, text: str) -> Expression:
-        return Parser(text, self.base, self.depth).whole()
+        return FormulaParser(text, self.base, self.depth).whole()
 
     def _call(self, name: str) -> Expression:
         """An impurity of counts or shares, like I(2, 3); or of several branches' counts, like info([2, 3], [4, 0])."""

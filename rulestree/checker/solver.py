@@ -17,11 +17,11 @@ from ..core.messages import counted, not_found
 from ..learners.trees.draft import threshold_in
 from ..models.condition_text import masked
 from ..models.nested_dict import is_missing
-from ..tables.cells import is_yes_no, read
-from ..tables.columns import MISSING, Number, loosely
-from ..tables.conditions import Among, Within, branch_label, name_of, quoted
+from ..tables.cells import is_yes_no
+from ..tables.columns import MISSING, Number
+from ..tables.conditions import Among, both, branch_label, name_of, quoted
 from ..working.blank import UNKNOWN
-from ..working.formulas import HEADINGS, NODE, Counts, Expression, Key, exact
+from ..working.formulas import HEADINGS, NODE, BranchCounts, Expression, Key, exact
 from ..working.grid import NO_SPLIT
 from ..working.node import NodeRecord, Split
 from ..working.problem import Problem, condition_meant, name_and_key, name_meant, side_in, value_meant
@@ -50,14 +50,14 @@ class Method(NamedTuple):
     """One way to work a figure out. All but the usual one have a note."""
 
     key: Key
-    counts: Counts
+    counts: BranchCounts
     formula: Expression
     form: str = ""  # Another course's formula.
     grouping: str = ""  # Another way to give a category's values their branches.
     setting: str = ""  # Another threshold, or another way with missing values.
 
     @classmethod
-    def of(cls, key: Key, counts: Counts, **notes: str) -> Method:
+    def of(cls, key: Key, counts: BranchCounts, **notes: str) -> Method:
         return cls(key, counts, counts.formula(*key), **notes)
 
     @property
@@ -121,7 +121,7 @@ class Solver:
         self.problem, self.record, self.thresholds, self.subsets = problem, record, dict(thresholds), subsets
         self._records: dict[Any, NodeRecord] = {}
         self._splits: dict[Any, Split] = {}
-        self._counts: dict[Hashable, Counts] = {}
+        self._counts: dict[Hashable, BranchCounts] = {}
 
     def at(self, record: NodeRecord) -> Solver:
         """A solver for another node, or with other options, at the same thresholds and subsets."""
@@ -132,11 +132,11 @@ class Solver:
         record, column = self.variant(name)
         return [str(record.table.columns[column].show(cut)) for cut in record.thresholds(column).cuts]
 
-    def counts(self, split: Split | None = None) -> Counts:
+    def counts(self, split: Split | None = None) -> BranchCounts:
         """The counts of a split, or of the node alone. They are kept, with the formulas that were made from them."""
         key = split and (*split.conditions, split.left_out)
         if key not in self._counts:
-            self._counts[key] = Counts.of(self.record, split)
+            self._counts[key] = BranchCounts.of(self.record, split)
         return self._counts[key]
 
     def cut_of(self, claim: Claim) -> Cut | None:
@@ -195,7 +195,7 @@ class Solver:
     def solve(self, claim: Claim, usual_only: bool = False) -> Solution:
         """The solution of a claim; with `usual_only`, without other courses' methods."""
         self._check_askable(claim)
-        claim = claim._replace(branch=without_its_column(claim.branch, claim.column))
+        claim = claim._replace(branch=_without_its_column(claim.branch, claim.column))
         split = None
         if claim.column is not None:
             split = self.split(claim.column, self.cut_of(claim), **self.options_for(claim.measure))
@@ -293,7 +293,7 @@ class Solver:
             yield "for the best value against the rest", min(each, key=lambda one: one.figures["gini"])
 
 
-def without_its_column(branch: Any, column: Hashable) -> Any:
+def _without_its_column(branch: Any, column: Hashable) -> Any:
     """A branch's key, where it was written as a whole test: 0 for `chest_pain=0`."""
     test = name_and_key(masked(branch)) if isinstance(branch, str) else None
     return test[1] if test and name_meant(test[0], [column]) == column else branch
@@ -306,16 +306,15 @@ def _in_two_groups(record: NodeRecord, column: int, subset: Any) -> Split:
         raise ValueError(f"Column {described.name!r} is ordered, so it has no subsets; use threshold=, or categorical=")
     written = subset if pd.api.types.is_list_like(subset) else [subset]
     values = [value_meant(value, described.values) for value in written]
-    inside = read(pd.Series(values, dtype=object, name=described.name), described).values
-    if inside.max(initial=0) > len(described.values):
-        raise not_found(f"value of {described.name!r} named", values[inside.argmax()], described.values)
+    for value in values:
+        if value not in described.codes:
+            raise not_found(f"value of {described.name!r} named", value, described.values)
+    inside = [described.codes[value] for value in values]
     codes = record.codes(column)
-    first = codes[codes != MISSING].min(initial=len(described.values))
-    with_first = np.isin(codes, inside) == (first in inside)
-    return record.split(column, np.where(codes == MISSING, MISSING, np.where(with_first, 1, 2)))
+    return record.split(column, np.where(codes == MISSING, MISSING, 1 + np.isin(codes, inside)))
 
 
-def _other_forms(key: Key, counts: Counts) -> Iterator[Method]:
+def _other_forms(key: Key, counts: BranchCounts) -> Iterator[Method]:
     """Other courses' formulas. Those that leave the "1 -" out of Gini, or correct chi-square, are for two classes."""
     measure, branch = key[0].removeprefix("term "), key[1]
     two_classes = sum(map(bool, counts.node)) <= 2
@@ -336,30 +335,21 @@ def _with_empty_branch(split: Split, branch: Any) -> Split:
 
 
 def _branch_number(split: Split, branch: Any) -> int:
+    """Which of a split's branches is meant. The branch `1` of a column of 0s and 1s is the side that holds 1."""
     labels = [branch_label(condition) for condition in split.conditions]
-    written = "missing" if is_missing(branch) else str(branch).strip()
-    for spelled, wanted in (
-        (labels, written),
-        ([str(condition.key()) for condition in split.conditions], written),
-        (list(map(loosely, labels)), loosely(written)),
-        ([loosely(condition) for condition in split.conditions], loosely(written)),
-        ([NO_SPLIT], written),
-    ):
-        if wanted in spelled:
-            return spelled.index(wanted)
+    written = name_meant("missing" if is_missing(branch) else str(branch).strip(), labels)
+    if written in labels or written == NO_SPLIT:
+        return labels.index(written) if written in labels else 0
     side = side_in(written) if split.column.ordered else None
     meant = None if side else condition_meant(split.column, branch)
+    values = set(meant.values) if isinstance(meant, Among) else set()
     for number, condition in enumerate(split.conditions):
-        if isinstance(condition, Within):
-            if (side and side[0].startswith(">") == (condition.high is None)) or _holds_value(condition, meant):
-                return number
-        elif isinstance(meant, Among) and meant.values and set(meant.values) == set(condition.values):
+        if isinstance(condition, Among):
+            is_meant = bool(values) and values == set(condition.values)
+        elif side:
+            is_meant = side[0].startswith(">") == (condition.high is None)
+        else:
+            is_meant = meant is not None and bool(values) and both(meant, condition) == meant
+        if is_meant:
             return number
     raise not_found(f"branch of {split.column.name!r} here named", branch, labels)
-
-
-def _holds_value(side: Within, meant: Among | Within | None) -> bool:
-    """The branch `1` of a column of 0s and 1s is the side of its threshold that holds 1."""
-    if not isinstance(meant, Among) or not meant.values:
-        return False
-    return (side.low is None or meant.values[0] > side.low) and (side.high is None or meant.values[0] <= side.high)

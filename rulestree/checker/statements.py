@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from ..working.formulas import Expression
 from .comparing import may_follow
 from .labels import measure_in
-from .markup import LIST_MARK, LONGEST_LINE, Line, as_a_sentence, outside_brackets, plain
-from .parser import CALL, NUMBER, Parser, PastLimit, formula_in
+from .markup import LIST_MARK, LONGEST_LINE, TextLine, as_a_sentence, outside_brackets, plain
+from .parser import CALL, NUMBER, FormulaParser, PastLimit, formula_in
 
 BASES = (2, math.e, 10)  # What an unmarked log may be.
 LONGEST_TITLE = 40
@@ -41,7 +41,7 @@ ALSO = re.compile(
 NUMBER_AS_A_VALUE = re.compile(r"(?<=\w)\s*=\s*(?=[0-9]+\s*(?:=(?!>)|(?::|is\b).*[0-9]))")  # H for A = 1 is 0.918
 
 
-class Step(NamedTuple):
+class WrittenStep(NamedTuple):
     expression: Expression
     line: int | None = None  # Where it ends.
 
@@ -50,7 +50,7 @@ class Statement(NamedTuple):
     """One clause of a sentence. With no steps, it is prose or a heading."""
 
     words: str  # What stands before the first arithmetic.
-    steps: tuple[Step, ...] = ()
+    steps: tuple[WrittenStep, ...] = ()
     line: int | None = None  # Where it ends.
     remark: str = ""  # What stands after the last arithmetic.
     weights: tuple[Expression, ...] = ()  # The fractions in a step that is otherwise in symbols.
@@ -90,9 +90,9 @@ class Statement(NamedTuple):
         return Statement(f"{words.strip('= ')}{self.remark} {self.unread}".strip(), line=self.line)
 
 
-def joined(lines: Iterable[Line]) -> Iterator[Line]:
+def joined(lines: Iterable[TextLine]) -> Iterator[TextLine]:
     """Plain lines, where a statement that runs over several is one. It keeps their line breaks."""
-    whole, last = Line(0, ""), 0
+    whole, last = TextLine(0, ""), 0
     for number, written in lines:
         text = LIST_MARK.sub("", plain(as_a_sentence(written))) if len(written) <= LONGEST_LINE else written
         if not re.search(r"\w|^[-+=]$|/ .*\\", text):
@@ -100,7 +100,7 @@ def joined(lines: Iterable[Line]) -> Iterator[Line]:
         link = _link(whole.text, text) if len(whole.text) + len(text) < LONGEST_LINE else None
         if link is None:
             yield from [whole] if whole.text else []
-            whole = Line(number, re.sub(r"^[-+]\s+(?![(\[]*(?:\.?[0-9]|frac).*l(?:og|n))", "", text))
+            whole = TextLine(number, re.sub(r"^[-+]\s+(?![(\[]*(?:\.?[0-9]|frac).*l(?:og|n))", "", text))
         else:
             breaks = "\n" * (number - last)
             whole = whole._replace(text=f"{whole.text}{link}{breaks} {_without_label(whole.text, text)}")
@@ -137,7 +137,7 @@ def _without_label(before: str, line: str) -> str:
     return line[len(label) :] if is_repeated else line
 
 
-def sentences_in(line: Line, base: float) -> Iterator[list[Statement]]:
+def sentences_in(line: TextLine, base: float) -> Iterator[list[Statement]]:
     """The statements of each sentence. An unmarked log has this base, unless a sentence's figures need another."""
     if len(line.text) > LONGEST_LINE:
         fault = f"a line is read up to {LONGEST_LINE:,} characters; break it before an = sign"
@@ -170,7 +170,7 @@ def statement_in(cell: Any, base: float) -> Statement | None:
     """The statement in a cell or a keyword, if that is more than a figure: a formula, or a figure with a remark."""
     if not isinstance(cell, str) or re.fullmatch(r"[-0-9.,/%e]*", cell):
         return None
-    line = Line(0, f"= {plain(cell).lstrip('=~ ')}")
+    line = TextLine(0, f"= {plain(cell).lstrip('=~ ')}")
     first, *others = (one for sentence in sentences_in(line, base) for one in sentence)
     has_more = any(one.steps for one in others) or (re.match(r"\s*(?!bit)\w", first.remark) and not FIGURE.search(cell))
     return first if first.steps and not has_more else None
@@ -187,7 +187,7 @@ def _spans(separator: re.Pattern[str], text: str, start: int, end: int) -> Itera
 class Clause:
     """Reads the statements in a part of a line. `shown` is the line's text outside its brackets."""
 
-    def __init__(self, line: Line, shown: str, base: float) -> None:
+    def __init__(self, line: TextLine, shown: str, base: float) -> None:
         self.first_line, self.text, self.shown, self.base = line.number, line.text, shown, base
 
     def _line_at(self, place: int) -> int:
@@ -215,7 +215,7 @@ class Clause:
             words += [self.text[begin:at]] if at > begin and not statement.steps else []
             words += [expression.text.partition("(")[0]] if expression.kind == "call" and begin == start else []
             is_in_prose = (at > begin or begin == start) and stop == end and expression.is_figure
-            step, rest = Step(expression, self._line_at(after)), self.text[after:stop]
+            step, rest = WrittenStep(expression, self._line_at(after)), self.text[after:stop]
             statement = statement._replace(steps=(*statement.steps, step), remark=rest, is_in_prose=is_in_prose)
             has_words = re.search(r"[^\W\d_]", re.sub(r"(?i)\b(bits?|nats?|approx\w*)\b", "", rest))
             if (has_words and stop < end) or FIGURE.search(self.shown, after, stop):
@@ -242,7 +242,7 @@ class Clause:
         """The arithmetic that starts here, with its start and its end. None, if it goes on in symbols."""
         remarked = FIGURE_AND_REMARK.match(self.text, start, end)
         is_remarked = remarked and not measure_in(self.text[remarked.end() : end]).role
-        parser = Parser(remarked[0] if remarked and is_remarked else self.text[start:end], self.base)
+        parser = FormulaParser(remarked[0] if remarked and is_remarked else self.text[start:end], self.base)
         try:
             expression = parser.sum()
         except PastLimit:

@@ -18,7 +18,7 @@ from ..working.formulas import Expression, Name
 from ..working.problem import condition_meant
 from .comparing import cost, differences, is_close, is_near, is_plain, number_by_number, shape_of, totals_in
 from .findings import Claim
-from .labels import SIDE_ROLES, SPLIT_ROLES, WHOLE_TABLE, Label, Measure, Test, Vocabulary, squeezed
+from .labels import SIDE_ROLES, SPLIT_ROLES, WHOLE_TABLE, Label, Measure, NamedTest, Vocabulary, squeezed
 from .solver import Solution, Solver, measures_meant
 from .statements import Statement
 
@@ -29,20 +29,20 @@ COMPARISON = re.compile(r"(?i)\b(?:by|than|from|exceeds?|over|above|below|under|
 UNCLEAR = "it is not clear what this is a figure of"
 
 
-class Node:
+class WrittenNode:
     """The rows that pass some tests, and what the text has done there so far."""
 
-    def __init__(self, solver: Solver, parent: Node | None = None, test: Test | None = None) -> None:
+    def __init__(self, solver: Solver, parent: WrittenNode | None = None, test: NamedTest | None = None) -> None:
         self.solver, self.record, self.parent, self.test = solver, solver.record, parent, test
         self.column = test.column if test else None  # That its last test is of.
         self.is_named = False
         self.is_entered = parent is None  # Whether it is worked as a node, and not only as its parent's branch.
         self.scored: set[Hashable] = set()  # The columns whose split has a figure.
         self.chosen: Hashable = None
-        self.children: dict[str, Node] = {}
+        self.children: dict[str, WrittenNode] = {}
         self._solutions: dict[Claim, list[Solution]] = {}
 
-    def subjects(self, claim: Claim, rows: Node | None = None) -> list[Subject]:
+    def subjects(self, claim: Claim, rows: WrittenNode | None = None) -> list[Subject]:
         """The subject of a claim, if it has a solution here."""
         if claim not in self._solutions:
             self._solutions[claim] = []
@@ -50,7 +50,7 @@ class Node:
                 self._solutions[claim] = [self.solver.solve(claim)] if len(self.record.rows) else []
         return [Subject(self, solution, rows or self) for solution in self._solutions[claim]]
 
-    def child(self, test: Test) -> Node | None:
+    def child(self, test: NamedTest) -> WrittenNode | None:
         """The rows that also pass this test; None, if it is no test of this table."""
         try:
             table, column = self.solver.problem.table_with(test.column)
@@ -58,15 +58,15 @@ class Node:
         except ValueError:
             return None
         if str(condition) not in self.children and len(self.record.rows):
-            self.children[str(condition)] = Node(self.solver.at(self.record.child(condition, table)), self, test)
+            self.children[str(condition)] = WrittenNode(self.solver.at(self.record.child(condition, table)), self, test)
         return self.children.get(str(condition))
 
-    def tests_of(self, column: Hashable) -> list[Test]:
+    def tests_of(self, column: Hashable) -> list[NamedTest]:
         """The branches of a column here: those that the text has named, and those of its best split."""
         named = [one.test for one in self.children.values() if one.test and one.column == column and one.is_named]
-        return named + [Test(column, one.key()) for one in self.solver.split(column).conditions[:MOST_NEARBY]]
+        return named + [NamedTest(column, one.key()) for one in self.solver.split(column).conditions[:MOST_NEARBY]]
 
-    def below(self) -> list[Node]:
+    def below(self) -> list[WrittenNode]:
         """The mixed branches of the column that the student chose here, or else the algorithm."""
         columns = self.record.winners[:1] if self.chosen is None else [self.chosen]
         tests = self.tests_of(columns[0]) if columns and not self.solver.problem.counts_only else []
@@ -77,11 +77,11 @@ class Node:
     def is_mixed(self) -> bool:
         return bool(len(self.record.rows) and self.record.outcome.error)
 
-    def lineage(self) -> list[Node]:
+    def lineage(self) -> list[WrittenNode]:
         """This node, and those above it."""
         return [self, *self.parent.lineage()] if self.parent else [self]
 
-    def above(self, column: Hashable, test: Test | None = None) -> Node:
+    def above(self, column: Hashable, test: NamedTest | None = None) -> WrittenNode:
         """The nearest node, from here up, at which this column or this test can still part the rows."""
         if not self.parent or column is None or all(node.column != column for node in self.lineage()):
             return next((node for node in self.lineage() if test and node.chosen == column), self)
@@ -94,9 +94,9 @@ class Node:
 
 
 class Subject(NamedTuple):
-    node: Node  # That the solution was asked of.
+    node: WrittenNode  # That the solution was asked of.
     solution: Solution
-    rows: Node  # Where the text then is: at that node, or in the branch whose figure this is.
+    rows: WrittenNode  # Where the text then is: at that node, or in the branch whose figure this is.
 
     @property
     def name(self) -> Name | None:
@@ -119,7 +119,7 @@ class Place:
 
     def __init__(self, solver: Solver) -> None:
         self.problem, self.vocabulary = solver.problem, Vocabulary(solver.problem)
-        self.start = self.here = self.last_node = Node(solver)  # The last is where a figure was last known to be.
+        self.start = self.here = self.last_node = WrittenNode(solver)  # The last is where the latest figure was.
         self.is_clear = True  # Whether a plain heading led here, down a column that was chosen.
         self.is_new_branch = False  # A heading has just named `here`, and nothing has been said of it yet.
         self.column: Hashable = None
@@ -137,12 +137,14 @@ class Place:
         label = self.vocabulary.read(text, [listed, *chosen[:1], *upcoming, *chosen, self.column])
         column, threshold = next(iter(label.columns), self.column), label.threshold or self.threshold
         if label.side and not label.tests and threshold is not None and column in self.vocabulary.levels:
-            return replace(label, tests=[Test(column, label.side + str(threshold).lstrip("<=>"))], columns=[])
+            return replace(label, tests=[NamedTest(column, label.side + str(threshold).lstrip("<=>"))], columns=[])
         return label
 
-    def node_for(self, start: Node, column: Hashable, tests: Sequence[Test] = ()) -> Node | None:
+    def node_for(self, start: WrittenNode, column: Hashable, tests: Sequence[NamedTest] = ()) -> WrittenNode | None:
         """The rows that pass these tests, at which a line about this column is, if the text is at `start`."""
-        node: Node | None = start if self._goes_below(start, tests[0].column if tests else column) else start.parent
+        node: WrittenNode | None = (
+            start if self._goes_below(start, tests[0].column if tests else column) else start.parent
+        )
         for test in tests:
             node = node and node.above(test.column, test)
         node = node and node.above(column)
@@ -150,7 +152,7 @@ class Place:
             node = node and node.child(test)
         return node
 
-    def _goes_below(self, branch: Node, column: Hashable) -> bool:
+    def _goes_below(self, branch: WrittenNode, column: Hashable) -> bool:
         """Whether a line about this column goes on below a branch, and not beside it.
 
         It does if the branch's column was chosen, or the line's has its figure above, or the branch stands alone.
@@ -182,7 +184,7 @@ class Place:
     def turn_to(self, column: Hashable, threshold: Any = None) -> None:
         self.column, self.is_column_open, self.threshold = column, True, threshold
 
-    def go_to(self, rows: Node, is_new: bool = False, is_clear: bool = False) -> None:
+    def go_to(self, rows: WrittenNode, is_new: bool = False, is_clear: bool = False) -> None:
         self.here, self.is_new_branch, self.is_clear, rows.is_named = rows, is_new, is_clear, True
         if rows.test and not rows.is_entered:
             self.turn_to(rows.column, rows.test.cut if rows.test.is_a_cut else None)
@@ -208,7 +210,7 @@ class Place:
         earlier = self.figures.get(subject.name)
         return earlier is not None and (is_near(figure, earlier.value) or is_near(earlier, figure.value))
 
-    def tree(self) -> list[Node]:
+    def tree(self) -> list[WrittenNode]:
         """The mixed nodes of the student's tree, as far as it goes, and then of the algorithm's."""
         nodes = [self.start]
         for node in nodes:
@@ -261,7 +263,9 @@ class Place:
     def _is_sure(self, statement: Statement, label: Label, subject: Subject) -> bool:
         """Whether the words alone give a statement's measure and its subject, so that it may be marked wrong."""
         claim, is_understood = subject.solution.claim, not label.unknown_words
-        is_vague = COMPARISON.search(statement.words) or (not is_understood and statement.steps[-1][0].decimals < 2)
+        figure, is_wordy = statement.steps[-1].expression, label.unknown_words > MOST_IN_A_HEADING
+        is_vague = COMPARISON.search(statement.words) or (not is_understood and figure.decimals < 2)
+        is_vague = is_vague or (is_wordy and not label.names_subject)
         values = len(self.vocabulary.levels.get(claim.column, ()))
         is_uncut = claim.threshold is None and label.columns and claim.column not in subject.node.solver.thresholds
         if (is_vague and statement.is_in_prose) or (is_uncut and 2 < values <= FEW_NUMBERS) or label.side:
@@ -271,6 +275,8 @@ class Place:
             return is_a_name and bool(shape_of(statement.formula) or not statement.formula)
         if label.names_subject or label.is_qualified:
             return label.names_subject
+        if abs(figure.value) in (0, 1) and not (statement.formula or label.node_words) and subject.rows.is_entered:
+            return False  # Code starts a sum at 0, and prose says when an entropy is 0 or 1.
         is_under_a_heading = subject.rows is not self.start or claim.column is not None
         is_expected = is_under_a_heading or bool(label.node_words) or (is_understood and not statement.formula)
         return (is_expected and subject.name not in self.since_heading) or (bool(label.node_words) and is_understood)
@@ -308,7 +314,7 @@ class Place:
         if is_open or label.is_qualified or (is_left and not self.is_clear):
             yield [one for start in self.tree() for each in labels for one in self._readings(each, None, start, True)]
 
-    def _readings(self, label: Label, shape: str | None, start: Node, is_node: bool = False) -> list[Subject]:
+    def _readings(self, label: Label, shape: str | None, start: WrittenNode, is_node: bool = False) -> list[Subject]:
         """All that a label may mean if the text is at `start`, the likeliest first."""
         role, test = label.measure.role, label.tests[-1] if label.tests else None
         columns = [one for one in label.columns if len(label.columns) == 1 or start.above(one) is start]
@@ -317,7 +323,7 @@ class Place:
             return []
         own = self._of_rows(rows, label)
         if columns:  # Gain(Wind), H(Outlook) or Gini(Age, 35); or under the heading "Sunny", Entropy(Outlook).
-            branch = rows.child(Test(columns[0], label.threshold)) if label.threshold else start
+            branch = rows.child(NamedTest(columns[0], label.threshold)) if label.threshold else start
             is_a_branch = branch and branch.column == columns[0] and (label.threshold or self.is_new_branch)
             own = self._of_rows(branch, label) if branch and is_a_branch and role == "impurity" else []
             return own + self._of_split(rows, columns[0], label, shape)
@@ -345,7 +351,7 @@ class Place:
     def _word(self, label: Label) -> Hashable:
         return label.symbol, label.measure, bool(label.columns), next(iter(self.impurities), "entropy")
 
-    def _of_split(self, node: Node, column: Hashable, label: Label, shape: str | None) -> list[Subject]:
+    def _of_split(self, node: WrittenNode, column: Hashable, label: Label, shape: str | None) -> list[Subject]:
         """A split's figures that a label may mean. A formula's shape counts first; then what its word meant before."""
         if column is None or label.measure.role not in ("impurity", *SPLIT_ROLES):
             return []
@@ -360,7 +366,7 @@ class Place:
         claims = dict.fromkeys(Claim(measure, column, threshold=cut) for measure in measures for cut in cuts)
         return [one for claim in claims for one in node.subjects(claim)]
 
-    def _of_rows(self, rows: Node, label: Label) -> list[Subject]:
+    def _of_rows(self, rows: WrittenNode, label: Label) -> list[Subject]:
         """The figures of a node or a branch that a label may mean. With missing values, it has one as each."""
         role, parent, test = label.measure.role, rows.parent, rows.test
         weighted = measures_meant(Label(measure=label.measure._replace(role="impurity")), self.impurities, self.problem)

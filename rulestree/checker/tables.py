@@ -159,18 +159,15 @@ class AnswerTable:
         """Each row that has anything in it, with its node, column, branch and threshold."""
         named = [one.columns[0] for one, kind in zip(self.labels, self.kinds) if kind == "branch" and one.columns]
         ordered = [topic] if topic in self.vocabulary.levels else list(self.vocabulary.levels)
-        above = Row(
-            column=named[0] if named else ordered[0] if "threshold" in self.kinds and len(ordered) == 1 else None
-        )
+        named += ordered if "threshold" in self.kinds and len(ordered) == 1 else []
+        above = Row(column=next(iter(named), None))
         for number, values in enumerate(self.body, start=1):
             line = self.lines[-1 if self.is_turned else number] if self.lines else None
             row, places = Row(above.node, above.column, line=line), dict[str, Any]()
-            for place, (kind, heading, cell) in enumerate(
-                zip_longest(self.kinds, self.header, values[: len(self.kinds)])
-            ):
-                is_filled = _filled(cell, kind == "branch") and (
-                    kind == "branch" or cell != heading or str(cell).isdigit()
-                )
+            cells = zip_longest(self.kinds, self.header, values[: len(self.kinds)])
+            for place, (kind, heading, cell) in enumerate(cells):
+                is_a_heading = kind != "branch" and _filled(cell) and cell == heading and not str(cell).isdigit()
+                is_filled = _filled(cell, kind == "branch") and not is_a_heading
                 row.cells[place] = unguarded(cell) if is_filled else None
                 places |= {kind: plain(row.cells[place])} if is_filled else {}
             row.node = str(places["node"]).strip() if "node" in places else row.node
@@ -274,16 +271,9 @@ class AnswerTable:
         """The meaning that most cells fit. An unknown heading, or a mere letter, gets one only if nearly all do."""
         filled = [(row, cell) for row, cell in cells if _figure(cell)][:MOST_TRIED]
         is_known = bool(meanings) and (len(label.text) > 1 or len(meanings) == 1)
-        if (
-            not solver_of
-            or not filled
-            or (is_known and len(meanings) == 1)
-            or label.measure.role == "unknown"
-            or label.classes[1:]
-        ):
+        is_settled = (is_known and len(meanings) == 1) or label.measure.role == "unknown" or label.classes[1:]
+        if not solver_of or not filled or is_settled:
             return next(iter(meanings), None)
-        if label.text == "E" and any(re.fullmatch(r"[2-9]|[0-9]{2,}", str(cell)) for _, cell in filled):
-            return None  # A leaf's errors, in C4.5's pruning.
         fitting: dict[Meaning, list[Any]] = {}
         for meaning in meanings or self._every_meaning(filled):
             with suppress(ValueError):
@@ -291,9 +281,8 @@ class AnswerTable:
             if len(fitting.setdefault(meaning, [])) == len(filled):
                 return meaning
         meaning = max(fitting, key=lambda one: len(fitting[one]))
-        is_no_accident = len(fitting[meaning]) > 2 or any(
-            one.value % 0.5 for one in filter(None, map(_figure, fitting[meaning]))
-        )
+        figures = filter(None, map(_figure, fitting[meaning]))
+        is_no_accident = len(fitting[meaning]) > 2 or any(one.value % 0.5 for one in figures)
         is_nearly_all = len(filled) - len(fitting[meaning]) <= max(1, len(filled) // 4)
         return meaning if is_known or (is_no_accident and is_nearly_all) else None
 

@@ -13,50 +13,51 @@ from ..core.messages import fixed, logarithm
 from ..printing import wording
 from ..tables.conditions import quoted
 from ..working.grid import NO_SPLIT
-from .choices import Conclusion, judge_conclusion, wording_of
+from .choices import ColumnChoice, judge_conclusion, wording_of
 from .findings import NO_BRANCH, Claim, Finding, at_node
 from .judge import Answer, Marking, answers_to, judge, not_following
-from .labels import SIDE_ROLES, ClassCounts, Label, Test, measure_in
-from .markup import Line, WrittenTable, blocks_of, lines_of
+from .labels import SIDE_ROLES, ClassCounts, Label, NamedTest, measure_in
+from .markup import TextLine, WrittenTable, blocks_of, lines_of
 from .solver import Solver
 from .statements import FIGURE, Statement, joined, sentences_in
-from .subjects import UNCLEAR, Node, Place, Subject
+from .subjects import UNCLEAR, Place, Subject, WrittenNode
 from .tables import AnswerTable, Row, fits
 
 MOST_STATEMENTS, LOOK_AHEAD = 3_000, 12
 IS_A_LEAF = re.compile(r"(?i)\b(?:leaf|predict\w*|label\w*|pure|all|always|classif\w+|hoja|feuille|blatt)\b")
 ABOUT = re.compile(r"\W*(?:bits?\W+)?(?:(?:for|of|at|in|on|when|under|is)\b|\()")  # After a figure: 0.971 for Sunny.
+OF_PRUNING = re.compile(r"(?i)as a (?:leaf|subtree)|U ?\(")
 MIDPOINT = re.compile(r"\([-0-9.]+ [-+] [0-9.]+\) / 2")
 
 
 def judge_working(text: str, solver: Solver, marking: Marking) -> tuple[list[Finding], list[str]]:
     """The findings, line by line; and any note on the whole. It is judged in the base that it was worked in."""
     blocks, options = list(blocks_of(lines_of(text))), solver.record.options
-    reader, bases = Reader(solver, marking, blocks), Counter({options.log_base: 0.5})
+    reader, bases = TextReader(solver, marking, blocks), Counter({options.log_base: 0.5})
     for formula in (one.formula for one in reader.statements() if one.formula and one.figure):
         bases.update({part.parts[1].value for part in formula.walk() if part.kind == "log" and part.value})
     ((base, _),) = bases.most_common(1)
     if base == options.log_base or options.base or options.preset.charges_thresholds or re.search(r"\bbits?\b", text):
         return reader.read(), []
     to_bits = f"For bits, multiply each entropy and gain by {fixed(math.log2(base), 3)}."
-    reader = Reader(solver.at(solver.record.under(base=base)), marking, blocks)
+    reader = TextReader(solver.at(solver.record.under(base=base)), marking, blocks)
     return reader.read(), [f"Your logarithm is {logarithm(base)}. {to_bits}"]
 
 
-class Reader:
+class TextReader:
     """Reads a text's sentences and tables in order, and keeps track of where it has got to."""
 
-    def __init__(self, solver: Solver, marking: Marking, blocks: Sequence[Line | WrittenTable]) -> None:
+    def __init__(self, solver: Solver, marking: Marking, blocks: Sequence[TextLine | WrittenTable]) -> None:
         self.problem, self.marking, self.base = solver.problem, marking, solver.record.options.log_base
         self.place, self.counts = Place(solver), ClassCounts(solver.record.schema.target.values)
         self.vocabulary = self.place.vocabulary
         self.parts: list[Any] = []  # Tables, and sentences as lists of statements.
-        for is_line, run in groupby(blocks, lambda block: isinstance(block, Line)):
+        for is_line, run in groupby(blocks, lambda block: isinstance(block, TextLine)):
             items = list(run)
             self.parts += self._sentences(items) if is_line else items
         self.position = 0  # Among the parts.
         self.answers: list[Answer] = []
-        self.conclusions: list[Conclusion] = []
+        self.conclusions: list[ColumnChoice] = []
         self.findings: list[Finding] = []  # Those that need no judging later.
 
     def _sentences(self, lines: Iterable[Any]) -> list[list[Statement]]:
@@ -143,7 +144,7 @@ class Reader:
     def _counts(self, counts: list[tuple[Any, int]], line: int | None, is_named: bool) -> None:
         """Judge class counts. They are surely of the rows here if those were just named, or have their total."""
 
-        def are_those_of(node: Node) -> bool:
+        def are_those_of(node: WrittenNode) -> bool:
             right = dict(zip(node.record.schema.target.values, node.record.counts.tolist()))
             if counts[0][0] is None:
                 return sorted(n for _, n in counts) == sorted(right.values())
@@ -156,15 +157,18 @@ class Reader:
         given = ", ".join(f"{n}{'' if label is None else f' {quoted(label)}'}" for label, n in counts)
         self._of_rows("counts", given, are_those_of, line, is_sure and len(counts) > 1)
 
-    def _of_rows(self, what: str, given: str, holds: Callable[[Node], bool], line: int | None, is_sure: bool) -> None:
+    def _of_rows(
+        self, what: str, given: str, holds: Callable[[WrittenNode], bool], line: int | None, is_sure: bool
+    ) -> None:
         """Judge a leaf's class or class counts, for the rows that the text is at. Courses differ on missing values."""
         here, self.place.is_new_branch = self.place.here, False
-        node = next(
-            filter(holds, [one for one in here.lineage()[: 1 if is_sure else None] if len(one.record.rows)]), None
-        )
+        candidates = [one for one in here.lineage()[: 1 if is_sure else None] if len(one.record.rows)]
+        node = next(filter(holds, candidates), None)
+        tested = {self.place.column, *(one.column for one in here.lineage())}
+        has_gaps = any(column.has_missing for column in here.record.table.features if column.name in tested)
         if node:
             verdict, cause, message = "right", None, given
-        elif is_sure and len(here.record.rows) and not any(test.column.has_missing for test in here.record.path):
+        elif is_sure and len(here.record.rows) and not has_gaps:
             verdict, cause = "wrong", "miscount" if what == "counts" else "unknown"
             message = f"you wrote {given}, but the rows are {wording.makeup(here.record.schema, here.record.outcome)}"
         elif len(here.record.rows) or not is_sure:
@@ -180,6 +184,8 @@ class Reader:
         label, start = self._label(statement.words), len(lead)
         if not label.names_subject and ABOUT.match(statement.remark):
             label = self._label(f"{statement.words} {statement.remark.replace('(', ' ')}")
+        elif not statement.words and not statement.formula and re.match(r"\s+rows?\b", statement.remark):
+            return False
         is_a_setting = label.unknown_words and not statement.is_in_prose and statement.is_a_short_number
         while start and not is_a_setting and not (label.measure.role and (label.names_subject or label.node_words)):
             if label.measure.role and measure_in(lead[start - 1].words).role:
@@ -269,7 +275,7 @@ class Reader:
             node = place.start  # Unless it is the root of a subtree.
         threshold = label.threshold or next((test.cut for test in tests), None)
         if said != "unknown" or node.chosen is None:
-            self.conclusions.append(Conclusion(node.solver, column, threshold, said, line, len(self.answers)))
+            self.conclusions.append(ColumnChoice(node.solver, column, threshold, said, line, len(self.answers)))
         if said in ("best", "root") or (said == "split" and column in node.scored and len(node.scored) > 1):
             node.chosen, node.is_entered, place.last_node = column, True, node
             left = node.below() if label.text and column in node.scored else []
@@ -281,6 +287,10 @@ class Reader:
         named = [self.vocabulary.read(heading) for heading in written.header]
         has_target = any(self.vocabulary.target in one.node_words and not one.measure.role for one in named)
         if has_target and sum(bool(one.columns) for one in named) > any(one.measure.role for one in named):
+            return
+        if any(OF_PRUNING.match(heading) for heading in written.header):
+            why = "A table of pruning: check it with as_leaf=, as_subtree= or upper_limit=."
+            self.findings.append(Finding.not_checked(why, written.lines[0].number))
             return
         place, table = self.place, AnswerTable(written, self.problem, self.place.column)
         columns = {row.column for row in table.rows if row.branch != NO_SPLIT} & set(self.problem.names)
@@ -304,10 +314,10 @@ class Reader:
         if len(columns) == 1:
             place.turn_to(columns.pop(), thresholds.pop() if len(thresholds) == 1 else None)
 
-    def _node_of(self, table: AnswerTable, columns: set[Any]) -> Node:
+    def _node_of(self, table: AnswerTable, columns: set[Any]) -> WrittenNode:
         """A table's node, by the text. If that has its figures already, it is any other that most of these fit."""
 
-        def is_about(node: Node) -> bool:
+        def is_about(node: WrittenNode) -> bool:
             claims = [one for _, one in table.claims(lambda _: node.solver, self.place.impurities) if one.written]
             return sum(fits(node.solver, claim) for claim in claims) > max(1, 0.6 * len(claims))
 
@@ -319,20 +329,20 @@ class Reader:
             return node
         return next(filter(is_about, [place.last_node, *place.tree()]), node)
 
-    def _node_in(self, row: Row, start: Node) -> Node:
+    def _node_in(self, row: Row, start: WrittenNode) -> WrittenNode:
         """A row's node: the table's, unless the row names another."""
         label = self.place.read(row.node) if row.node else Label()
         is_the_root = label.node_words and not label.tests
         return self.place.start if is_the_root else self.place.node_for(start, None, label.tests) or start
 
-    def _other_cells(self, table: AnswerTable, row: Row, node: Node) -> None:
+    def _other_cells(self, table: AnswerTable, row: Row, node: WrittenNode) -> None:
         """Read a row's other cells as sentences about it: counts, a midpoint, "chosen", or a figure with its label."""
         column = row.column if row.column in self.problem.names else None
-        branch = node.child(Test(column, row.branch)) if row.branch is not NO_BRANCH else None
+        branch = node.child(NamedTest(column, row.branch)) if row.branch is not NO_BRANCH else None
         for text in table.unread_in(row):
             self.place.go_to(branch or node, is_new=bool(branch))
             self.place.turn_to(column, row.threshold)
-            for sentence in self._sentences([Line(row.line or 0, text)]):
+            for sentence in self._sentences([TextLine(row.line or 0, text)]):
                 self._sentence(sentence)
         notes = (str(cell).partition(";")[0] for cell in row.cells.values() if cell)
         if column is not None and (table.chosen_in(row) == column or "best" in map(wording_of, notes)):

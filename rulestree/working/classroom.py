@@ -16,14 +16,20 @@ from ..printing.document import Document, Figure, Grid, Heading, Math, Paragraph
 from ..printing.printable import Printable
 from ..tables.conditions import branch_label, joined, quoted
 from ..tables.table import Table
+from .formulas import Expression, WorkedFigure, operation, share
 from .grid import MOST_BRANCHES, MOST_CLASSES
-from .pruning import WorkedFigure
 
-# 1R's working: each column's rules and their errors.
+READING = ("algorithm", "task", "features", "ignore", "categorical", "counts", "weights")  # The options of both.
+LEARNERS = {"1r": "min_samples_leaf", "prism": "max_depth"}  # Each with its one setting.
+MOST_STEPS, MOST_TESTS = 60, 40  # Of PRISM, in print. The frame is whole.
+PRISM_METHOD = (
+    "t counts the rows that pass a test, and p those of them in the rule's class. The highest p/t is taken; of "
+    "equals, the highest p, then the first. A finished rule's rows are set aside until the next class."
+)
 
 
 class OneRuleWorking(Printable):
-    """Each column's rules and their errors."""
+    """1R's working: each column's rules and their errors."""
 
     def __init__(self, schema: Schema, record: OneRuleRecord) -> None:
         self._schema, self._record = schema, record
@@ -35,12 +41,11 @@ class OneRuleWorking(Printable):
 
     @property
     def _figures(self) -> list[WorkedFigure]:
-        total, figures = self._record.rows, []
+        rows, figures = self._record.rows, []
         for name, errors in self._record.errors.items():
-            terms = [Figure.amount(branch.errors) for branch in self._record.branches[name][:MOST_BRANCHES]]
-            as_a_share = (errors / total, "as a share of the rows")
-            figures.append(WorkedFigure("errors", name, errors, " + ".join(terms), [as_a_share]))
-            figures.append(WorkedFigure("accuracy", name, 1 - errors / total, f"1 - {fraction(errors, total)}"))
+            total = operation("sum", *(branch.errors for branch in self._record.branches[name]))
+            figures.append(WorkedFigure("errors", name, total, [(share(errors, rows), "as a share of the rows")]))
+            figures.append(WorkedFigure("accuracy", name, 1 - share(errors, rows)))
         return figures
 
     def to_frame(self) -> pd.DataFrame:
@@ -86,17 +91,8 @@ class OneRuleWorking(Printable):
         return notes
 
 
-# PRISM's working: each test that was tried for each rule.
-
-MOST_STEPS, MOST_TESTS = 60, 40  # In print. The frame is whole.
-METHOD = (
-    "t counts the rows that pass a test, and p those of them in the rule's class. The highest p/t is taken; of "
-    "equals, the highest p, then the first. A finished rule's rows are set aside until the next class."
-)
-
-
 class PrismWorking(Printable):
-    """Each test that was tried for each rule, with its p/t."""
+    """PRISM's working: each test that was tried for each rule, with its p/t."""
 
     def __init__(self, schema: Schema, steps: list[Step]) -> None:
         self._schema, self._steps = schema, steps
@@ -109,16 +105,12 @@ class PrismWorking(Printable):
     @property
     def _figures(self) -> list[WorkedFigure]:
         """Each test's accuracy. One that is tried again for a later rule, on fewer rows, has that figure too."""
-        figures: dict[Hashable, WorkedFigure] = {}
+        tried: dict[Hashable, list[tuple[Expression, str]]] = {}
         for step in self._steps:
             for test in step.tests:
                 subject = (self._schema.target.values[step.label], joined([*step.before, test.condition]))
-                if subject in figures:
-                    others = [*figures[subject].others, (test.accuracy, f"for rule {step.rule}")]
-                    figures[subject] = figures[subject]._replace(others=others)
-                else:
-                    figures[subject] = WorkedFigure("accuracy", subject, test.accuracy, fraction(test.p, test.t))
-        return list(figures.values())
+                tried.setdefault(subject, []).append((share(test.p, test.t), f"for rule {step.rule}"))
+        return [WorkedFigure("accuracy", subject, first, later) for subject, ((first, _), *later) in tried.items()]
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each test that was tried: its rule and class, the tests before it, and its p and t."""
@@ -131,7 +123,7 @@ class PrismWorking(Printable):
 
     def _document(self) -> Document:
         schema = self._schema
-        document: Document = [Paragraph(wording.headline(schema)), Paragraph(METHOD)]
+        document: Document = [Paragraph(wording.headline(schema)), Paragraph(PRISM_METHOD)]
         for step in self._steps[:MOST_STEPS]:
             start = f"{joined(step.before)} AND " if step.before else ""
             conclusion = wording.equation(schema, schema.target.values[step.label])
@@ -153,12 +145,7 @@ def _grid(step: Step) -> Grid:
     return Grid(["Test", "p/t", "Accuracy", ""], rows)
 
 
-# `learn_rules(algorithm="1r")` and `"prism"`: a rule list, and the working that led to it.
-
 RulesWorking: TypeAlias = OneRuleWorking | PrismWorking
-
-READING = ("algorithm", "task", "features", "ignore", "categorical", "counts", "weights")  # The options of both.
-LEARNERS = {"1r": "min_samples_leaf", "prism": "max_depth"}  # Each with its one setting.
 
 
 def classroom_rules(table: Table, asked: Mapping[str, Any], max_rules: int | None) -> tuple[RuleList, RulesWorking]:

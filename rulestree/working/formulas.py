@@ -11,10 +11,7 @@ from ..core.arrays import Array
 from ..core.measures import ENTROPY, GAINS, IMPURITIES, SPLIT_MEASURES, WEIGHTED, Impurity
 from ..core.messages import amount, chain, fixed, logarithm
 from ..printing.document import Math
-from ..tables.columns import Column
 from .node import NodeRecord, Split
-
-# Arithmetic as a tree. The book's formulas and a student's are both these: evaluated, printed and compared alike.
 
 OPERATIONS: dict[str, Callable[..., float]] = {
     "sum": lambda *terms: sum(terms),
@@ -27,6 +24,14 @@ OPERATIONS: dict[str, Callable[..., float]] = {
     "max": lambda *values: max(values),
     "call": lambda result: result,  # Such as I(2, 3), which stands for the formula with those counts.
 }
+HEADINGS = {key: measure.name.heading for key, measure in SPLIT_MEASURES.items()}
+HEADINGS |= {"known": "Known", "fit_gain": "Fit gain", "charge": "Charge", "net_gain": "Net gain"}
+NODE = -1
+EXTRA_DECIMALS = 3  # The most that a step is given so that it adds up as printed.
+# A measure, and a branch's number, NODE, or None for the split as a whole. "count 1" is the second class's count,
+# "share 1" is that class's share, and "term gini" is a branch's weight times its Gini.
+Key: TypeAlias = tuple[str, int | None]
+Group: TypeAlias = tuple[float, ...]  # Class counts; in regression, n, Σy and Σy².
 
 
 class Name(NamedTuple):
@@ -38,7 +43,7 @@ class Name(NamedTuple):
 
 @dataclass(eq=False, slots=True)
 class Expression:
-    """A number, or one of the OPERATIONS on its parts."""
+    """A number, or one of the OPERATIONS on its parts. The book's formulas and a student's are both these."""
 
     kind: str
     value: float
@@ -150,7 +155,7 @@ def operation(kind: str, *parts: Expression | float) -> Expression:
 
 def exact(value: float) -> Expression:
     """A number that was not rounded, such as a count."""
-    return Expression("number", value)
+    return Expression("number", float(value))
 
 
 def number(text: str) -> Expression:
@@ -166,20 +171,23 @@ def rounded(value: float, decimals: int) -> Expression:
     return number(fixed(value, decimals)) if math.isfinite(value) else exact(value)
 
 
-# The book's formula for each figure, from a node's counts; and each written out with its numbers in it.
+def share(part: Expression | float, whole: Expression | float) -> Expression:
+    """A fraction of rows, such as 9/14."""
+    return operation("fraction", part, whole)
 
-HEADINGS = {key: measure.name.heading for key, measure in SPLIT_MEASURES.items()}
-HEADINGS |= {"known": "Known", "fit_gain": "Fit gain", "charge": "Charge", "net_gain": "Net gain"}
-NODE = -1
-EXTRA_DECIMALS = 3  # The most that a step is given so that it adds up as printed.
-# A measure, and a branch's number, NODE, or None for the split as a whole. "count 1" is the second class's count,
-# "share 1" is that class's share, and "term gini" is a branch's weight times its Gini.
-Key: TypeAlias = tuple[str, int | None]
-Group: TypeAlias = tuple[float, ...]  # Class counts; in regression, n, Σy and Σy².
+
+class WorkedFigure(NamedTuple):
+    """A figure of a rule, of a pruning or of a tree's predictions, for `check` to compare a student's with."""
+
+    measure: str  # The keyword of `check`.
+    subject: Hashable  # The rule, column or node that it is of.
+    formula: Expression
+    others: Sequence[tuple[Expression, str]] = ()  # What other books get, and how.
+    slips: Sequence[tuple[str, float, str]] = ()  # Cause, value and advice.
 
 
 @dataclass(frozen=True)
-class Counts:
+class BranchCounts:
     """The counts of a node and of one split's branches, from which any figure's formula is made."""
 
     node: Group  # Without any rows that are left out for a missing value.
@@ -191,7 +199,7 @@ class Counts:
     _formulas: dict[Key, Expression] = field(default_factory=dict, init=False, compare=False)
 
     @classmethod
-    def of(cls, record: NodeRecord, split: Split | None = None) -> Counts:
+    def of(cls, record: NodeRecord, split: Split | None = None) -> BranchCounts:
         order, regression = list(record.schema.class_order) or slice(None), record.schema.regression
         path, base = frozenset(map(str, record.path)), record.options.log_base
         if split is None:
@@ -231,11 +239,11 @@ class Counts:
         if kind == "rows":
             return operation("sum", *(self.formula(f"count {c}", branch) for c in range(len(group))))
         if kind == "share":
-            return operation("fraction", self.formula(f"count {which}", branch), self.formula("rows", branch))
+            return share(self.formula(f"count {which}", branch), self.formula("rows", branch))
         if kind == "expected":
             return exact(self.size(branch) * self.node[int(which)] / self.size(NODE))
         if kind == "weight":
-            return operation("fraction", self.formula("rows", branch), self.formula("rows", NODE))
+            return share(self.formula("rows", branch), self.formula("rows", NODE))
         if kind == "term" and which in IMPURITIES and IMPURITIES[which].summed:
             return operation("product", self.formula(which, branch))
         if kind == "term":
@@ -250,7 +258,7 @@ class Counts:
         else:
             parts = [self.formula(f"share {c}", branch) for c in range(len(self.node))]
         if measure == "purity":  # Some courses leave the "1 -" out of Gini.
-            return operation("sum", *(share**2 for share in parts))
+            return operation("sum", *(p**2 for p in parts))
         formula: Expression = IMPURITIES[measure].by_hand(parts, self.base)
         return formula
 
@@ -261,14 +269,14 @@ class Counts:
             return operation("sum", *(self.formula(f"term {impurity}", branch) for branch in branches))
         if measure in GAINS:
             fall = self.formula(GAINS[measure].own.key, NODE) - self.formula(GAINS[measure].weighted.key)
-            return operation("fraction", known, known + self.left_out) * fall if self.left_out else fall
+            return share(known, known + self.left_out) * fall if self.left_out else fall
         if measure == "gain_ratio":
             return self.formula("gain") / self.formula("split_info") if self.formula("split_info").value else exact(0)
         if measure == "split_info":
             sizes = [self.formula("rows", branch) for branch in branches]
             sizes += [exact(self.left_out)] if self.left_out else []
             whole = operation("sum", *sizes).named(self.name("rows in all", None))
-            formula: Expression = ENTROPY.by_hand([operation("fraction", size, whole) for size in sizes], self.base)
+            formula: Expression = ENTROPY.by_hand([share(size, whole) for size in sizes], self.base)
             return formula
         return operation("sum", *self._chi_square_terms(measure))
 
@@ -332,20 +340,14 @@ class Notation(NamedTuple):
         """The impurity of one group of rows. A class that it lacks has no term."""
         order: Sequence[int] = self.record.schema.class_order
         group = tuple(counts.tolist() if impurity.regression else (float(counts[c]) for c in order if counts[c] > 0))
-        one_group = Counts(group, regression=impurity.regression, base=self.record.options.log_base)
+        one_group = BranchCounts(group, regression=impurity.regression, base=self.record.options.log_base)
         has_terms = terms_too and impurity is ENTROPY and len(group) > 1
         return self.worked(one_group.formula(impurity.own.key, NODE), has_terms)
 
     def figure(self, measure: str, split: Split) -> Math:
         """One of a split's figures, from those before it. C4.5's gain ratio is of the gain net of its charges."""
-        counts = Counts.of(self.record, split)
+        counts = BranchCounts.of(self.record, split)
         if measure == "gain_ratio" and "net_gain" in split.figures:
             net_gain = exact(split.figures["net_gain"]).named(counts.name("net_gain", None))
             return self.worked(net_gain / counts.formula("split_info"))
         return self.worked(counts.formula(measure))
-
-    def midpoint(self, column: Column, low: float, high: float, threshold: float) -> str:
-        low_, high_, cut = (column.show(value) for value in (low, high, threshold))
-        if column.kind != "number" or not abs(low / 2 + high / 2 - threshold) <= 1e-6 * abs(high - low) < float("inf"):
-            return f"between {low_} and {high_}: {cut}"
-        return Math(f"({low_} + {f'({high_})' if high < 0 else high_}) / 2 = {cut}")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -23,7 +22,7 @@ from .blank import blank_frame, form, question_of
 from .grid import Layout, page
 from .node import NodeRecord, Split
 from .problem import Problem
-from .upper_limits import one_split_pruned
+from .pruning import one_split_pruned
 
 
 @takes(TREE_OPTIONS)
@@ -74,19 +73,17 @@ def gain_table(
     refuse_rule_learners(options)
     problem = Problem(df, target, {"algorithm": "id3", **options}, classes)
     record = problem.at(where)
-    default = options_for(record.table, options)
-    differs = default.algorithm != record.options.algorithm and not problem.counts_only
-    by_default = replace(record, options=default) if differs else None
-    return GainTable(record, by_default, problem.counts_only, full=full, decimals=decimals, blank=blank)
+    default, note = options_for(record.table, options), ""
+    if default.algorithm != record.options.algorithm and not problem.counts_only:
+        note = f"At this size, learn() uses {default.preset.title}, and may choose otherwise: see tree.working()."
+    return GainTable(record, note, problem.counts_only, full=full, decimals=decimals, blank=blank)
 
 
 class GainTable(Printable):
     """One node's working. `to_text`, `to_markdown`, `to_html` and `to_latex` take `full`, `decimals` and `blank`."""
 
-    def __init__(
-        self, record: NodeRecord, by_default: NodeRecord | None = None, counts_only: bool = False, **style: Any
-    ) -> None:
-        self._record, self._by_default, self._counts_only, self._style = record, by_default, counts_only, style
+    def __init__(self, record: NodeRecord, note: str = "", counts_only: bool = False, **style: Any) -> None:
+        self._record, self._note, self._counts_only, self._style = record, note, counts_only, style
         self._layout = Layout(record, style.get("decimals", 3))
 
     def __getattr__(self, name: str) -> float:
@@ -156,7 +153,7 @@ class GainTable(Printable):
         return self._write(**(self._style | style))
 
     def _write(self, full: bool = False, decimals: int = 3, blank: bool = False) -> Document:
-        record, other = self._record, self._by_default
+        record = self._record
         document: Document = [Paragraph(f"{name_of(record.schema.target)}: {wording.method(record.schema)}")]
         if blank:
             question = [*question_of(record, self._counts_only), Paragraph(f"{record.title}: fill in the table.")]
@@ -164,17 +161,4 @@ class GainTable(Printable):
         document += page(Layout(record, decimals), full)
         if record.options.confidence is not None and record.tied:
             document += one_split_pruned(record, decimals)
-        return document + (_default_differs(record, other) if other else [])
-
-
-def _default_differs(record: NodeRecord, by_default: NodeRecord) -> Document:
-    """A note, if `learn` would choose another split."""
-    ours, theirs = record.chosen, by_default.chosen
-    if (ours and ours.conditions) == (theirs and theirs.conditions):
-        return []
-    choice = "no split"
-    if theirs:
-        choice = str(theirs.conditions[0]) if theirs.column.ordered else name_of(theirs.column)
-    learner = by_default.options.preset.title
-    text = f"On a table this large, learn() uses {learner} and would choose {choice} here: see tree.working()."
-    return [Paragraph(text)]
+        return [*document, Paragraph(self._note)] if self._note else document

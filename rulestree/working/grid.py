@@ -27,14 +27,13 @@ from ..learners.trees.splits import (
 )
 from ..printing import wording
 from ..printing.document import Block, Document, Figure, Grid, Heading, Math, Paragraph
-from ..tables.columns import loosely
+from ..tables.columns import Column, loosely
 from ..tables.conditions import Among, branch_label, name_of, quoted
 from .formulas import HEADINGS, Notation, in_a_sentence
 from .node import NodeRecord, Split
 
-# One node's gain table: in print or as a frame. It formats figures, and decides nothing.
-
 MOST_COLUMNS, MOST_BRANCHES, MOST_CLASSES = 30, 15, 8  # In print. Frames are whole.
+MOST_THRESHOLDS, MOST_MERGES = 20, 15
 ALL_ROWS, KNOWN_ROWS, NO_SPLIT = "(all rows)", "(all known)", "(no split)"
 OWN_HEADINGS = {
     *("node", "column", "branch", "threshold", "chosen", "rows", "mean", "weight"),
@@ -53,6 +52,8 @@ def check_decimals(decimals: int) -> None:
 
 
 class Layout:
+    """One node's gain table, in print or as a frame. It formats figures, and decides nothing."""
+
     def __init__(self, record: NodeRecord, decimals: int = 3) -> None:
         check_decimals(decimals)
         self.record, self.schema, self.criterion = record, record.schema, record.options.scorer
@@ -162,9 +163,6 @@ class Layout:
         return "; ".join(notes)
 
 
-# Why a node took its split, or became a leaf.
-
-
 def remarks(layout: Layout) -> Iterator[str]:
     """What the algorithm does here beyond comparing gains."""
     choice = layout.record.choice
@@ -185,6 +183,7 @@ def remarks(layout: Layout) -> Iterator[str]:
 
 
 def decision(layout: Layout) -> str:
+    """Why a node took its split, or became a leaf."""
     return " ".join(_why_leaf(layout, layout.record.stop) if layout.record.stop else _why_split(layout))
 
 
@@ -207,7 +206,7 @@ def _tied_thresholds(layout: Layout, winner: Split) -> Iterator[str]:
     record = layout.record
     if winner.threshold is not None and record.compared(record.tied[0]) > 1:
         found = record.thresholds_of(record.tied[0])
-        close = np.abs(found.figures[layout.gain] - winner.figures[layout.gain]) <= TOLERANCE * record.batch.unit[0]
+        close = np.abs(found.figures[layout.gain] - winner.figures[layout.gain]) <= record.tolerance
         equals = [str(winner.column.show(found.cut(i))) for i in (close & found.allowed).nonzero()[0]]
         if len(equals) > 1:
             yield f"The thresholds {listed(equals)} tie, and the lowest is taken."
@@ -253,11 +252,6 @@ def _why_leaf(layout: Layout, stop: str) -> Iterator[str]:
         yield f"{listed(list(map(quoted, equal)))} tie, and the first in order is taken."
 
 
-# The working of algorithm="mdl": which values were merged, what a split costs, and each node's sum of bits.
-
-MOST_MERGES = 15
-
-
 def about_pruning(lengths: Lengths, regression: bool) -> str:
     """How the bits of a leaf and of a subtree are worked out, with this table's own figures."""
     opening = "From the bottom up, a split stays if its price and its branches take fewer bits than a leaf does."
@@ -288,6 +282,7 @@ def about_pruning(lengths: Lengths, regression: bool) -> str:
 
 
 def merges(layout: Layout, row: int) -> Iterator[Block]:
+    """Which of a column's values the MDL learner merged, and what each merge lost."""
     record = layout.record
     column = int(record.choice.candidates.column[row, 0])
     made = [merge for merge in record.choice.candidates.merges if merge.column == column]
@@ -315,6 +310,7 @@ def merges(layout: Layout, row: int) -> Iterator[Block]:
 
 
 def charge(layout: Layout, row: int) -> Iterator[Paragraph]:
+    """The terms of a split's price in bits, and what that takes from its gain."""
     record, number = layout.record, layout.notation.number
     found, batch, at = record.choice.candidates, record.batch, (row, 0)
     assert record.choice.price is not None
@@ -354,7 +350,7 @@ def _surcharge(layout: Layout, row: int) -> Paragraph:
 
 
 def node_sum(layout: Layout, lengths: Lengths, node: int, children: Sequence[int]) -> Iterator[Paragraph]:
-    """`node` and `children` are places in `lengths`."""
+    """A node's bits as a leaf and with its split. `node` and `children` are places in `lengths`."""
     number, schema = layout.notation.number, layout.schema
     pruned, price, basis = lengths.pruned, lengths.price[node], lengths.basis[node]
     as_leaf, as_subtree = pruned.as_leaf[node], pruned.as_subtree[node]
@@ -370,11 +366,6 @@ def node_sum(layout: Layout, lengths: Lengths, node: int, children: Sequence[int
             terms = [price, *np.minimum(pruned.as_leaf[list(children)], pruned.as_subtree[list(children)])]
             total = Math(f"{chain(list(map(number, terms)))} = {number(as_subtree)}")
             yield Paragraph("Bits with the split, its price and each branch's least = ", total)
-
-
-# One node's working as a document: the table, on request every formula and threshold, and the decision.
-
-MOST_THRESHOLDS = 20  # In print. Frames are whole.
 
 
 def page(layout: Layout, full: bool, named: bool = True) -> Document:
@@ -429,7 +420,9 @@ def _arithmetic(layout: Layout, row: int, split: Split) -> Iterator[Block]:
         rows = amount(float(layout.criterion.size(known)))
         yield Paragraph(f"{start} Of the {rows} known, {impurity} = ", notation.impurity(layout.impurity, known))
     if not layout.criterion.against_expected:
-        for label, counts in zip(layout.labels(split)[:MOST_BRANCHES], split.table.T):
+        is_uncut = split.column.ordered and split.threshold is None  # Its one value, and missing values.
+        labels = list(map(str, split.conditions)) if is_uncut else layout.labels(split)
+        for label, counts in zip(labels[:MOST_BRANCHES], split.table.T):
             yield Paragraph(f"{impurity}({label}) = ", notation.impurity(layout.impurity, counts))
     for name in layout.steps:
         if name == "net_gain":
@@ -464,7 +457,7 @@ def _thresholds(layout: Layout, row: int, split: Split) -> Iterator[Block]:
 
     rows = [
         [
-            layout.notation.midpoint(split.column, found.low[i], found.high[i], found.cuts[i]),
+            _midpoint(split.column, found.low[i], found.high[i], found.cuts[i]),
             *(side(found.tables[:, branch, i]) for branch in (0, 1)),
             *(layout.figure(found.figures[name][i]) for name in names),
             "taken" if found.cuts[i] == split.threshold else "" if found.allowed[i] else "a side is too small",
@@ -474,3 +467,11 @@ def _thresholds(layout: Layout, row: int, split: Split) -> Iterator[Block]:
     yield Grid(["Threshold", "At or below", "Above", *(HEADINGS[name] for name in names), ""], rows)
     if len(rows) < len(order):
         yield Paragraph(f"These are the best {len(rows)} of {len(order)}; thresholds(column) has them all.")
+
+
+def _midpoint(column: Column, low: float, high: float, threshold: float) -> str:
+    """How a threshold comes from the values on each side of it."""
+    below, above, cut = (column.show(value) for value in (low, high, threshold))
+    if column.kind != "number" or not abs(low / 2 + high / 2 - threshold) <= 1e-6 * abs(high - low) < np.inf:
+        return f"between {below} and {above}: {cut}"
+    return Math(f"({below} + {f'({above})' if high < 0 else above}) / 2 = {cut}")

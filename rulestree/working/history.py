@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -17,9 +16,21 @@ from ..models.decision_tree import DecisionTree
 from ..models.quota import Quota
 from ..tables.conditions import Condition, joined, merged, name_of
 from ..tables.table import Table
-from .pruning import paths_of
 
-ESTIMATES = ["as_leaf", "as_subtree", "as_raised_branch"]
+ESTIMATES = {"as_leaf": "As a leaf", "as_subtree": "As a subtree", "as_raised_branch": "Heaviest branch raised"}
+
+
+def paths_of(model: DecisionTree) -> list[tuple[Condition, ...]]:
+    """The conditions that lead to each node."""
+    paths: list[tuple[Condition, ...]] = [()]
+    for index, node in enumerate(model.nodes):
+        for test in node.conditions:
+            paths.append((*paths[index], test._replace(missing=test.missing and not test.as_heaviest)))
+    return paths
+
+
+def titles_of(model: DecisionTree) -> list[str]:
+    return [joined(path) or "All rows" for path in paths_of(model)]
 
 
 def _shared_splits(pruned: DecisionTree, final: DecisionTree) -> dict[int, int]:
@@ -64,39 +75,28 @@ class History:
 
     def decisions(self) -> list[dict[str, Any]]:
         """Every pruning decision in the order made. `index` is the node where its split grew."""
-        index_of = {node: index for index, node in enumerate(self.in_draft)}
-        collapsed, decisions = set(), []
-        for decision in self._considered():
-            split, after = decision.pop("split"), decision.pop("after")
-            collapsing = decision["basis"] == "training"
-            if split in collapsed or (collapsing and after != LEAF):
-                continue
-            if collapsing:
-                collapsed.add(split)
-            outcome = "leaf" if after == LEAF else "keep" if after == split else "raise"
-            decisions.append({"index": index_of[split], **decision, "decision": outcome})
-        return decisions
-
-    def _considered(self) -> Iterator[dict[str, Any]]:
-        loss = self.table.loss
+        index_of, loss = {node: index for index, node in enumerate(self.in_draft)}, self.table.loss
+        collapsed, decisions = set[int](), []
         for made in self._passes:
-            columns = {"split": made.splits, "after": made.after}
-            columns |= {"rows": loss.sizes(made.summaries), "errors": loss.errors(made.summaries)}
-            for name, values in zip(ESTIMATES, (made.as_leaf, made.as_subtree, made.as_branch)):
-                columns[name] = np.where(values == np.inf, np.nan, values)
-            for row in zip(*(column.tolist() for column in columns.values())):
-                yield {"basis": made.basis, **dict(zip(columns, row))}
+            figures = [loss.sizes(made.summaries), loss.errors(made.summaries)]
+            figures += [np.where(one == np.inf, np.nan, one) for one in (made.as_leaf, made.as_subtree, made.as_branch)]
+            for split, after, *numbers in zip(*(one.tolist() for one in (made.splits, made.after, *figures))):
+                if split in collapsed or (made.basis == "training" and after != LEAF):
+                    continue
+                collapsed |= {split} if made.basis == "training" else set()
+                decision = {"index": index_of[split], "depth": len(self.paths[index_of[split]]), "basis": made.basis}
+                decision |= dict(zip(["rows", "errors", *ESTIMATES], numbers))
+                decision["decision"] = "leaf" if after == LEAF else "keep" if after == split else "raise"
+                decisions.append(decision)
+        return decisions
 
     @cached_property
     def paths(self) -> list[tuple[Condition, ...]]:
         return paths_of(self.grown)
 
-    def named(self, decision: dict[str, Any]) -> dict[str, Any]:
-        """A decision, with its node's path and depth and its split's column."""
-        path, node = self.paths[decision["index"]], self.grown.nodes[decision["index"]]
-        names = {"node": joined(merged(path)) or "All rows", "split": name_of(node.conditions[0].column)}
-        return decision | names | {"depth": len(path)}
-
-    def pruning(self) -> pd.DataFrame:
-        columns = ["node", "depth", "split", "basis", "rows", "errors", *ESTIMATES, "decision"]
-        return pd.DataFrame(list(map(self.named, self.decisions())), columns=columns)
+    def pruning(self, decisions: list[dict[str, Any]]) -> pd.DataFrame:
+        """These decisions as a frame, with each one's path and column."""
+        frame = pd.DataFrame(decisions, columns=["depth", "basis", "rows", "errors", *ESTIMATES, "decision"])
+        frame.insert(0, "node", [joined(merged(self.paths[one["index"]])) or "All rows" for one in decisions])
+        frame.insert(2, "split", [name_of(self.grown.nodes[one["index"]].conditions[0].column) for one in decisions])
+        return frame

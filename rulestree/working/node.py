@@ -172,6 +172,11 @@ class NodeRecord:
         batch.explained = True
         return batch
 
+    @property
+    def tolerance(self) -> float:
+        """How far apart two gains may be here, and still tie."""
+        return float(TOLERANCE * self.batch.unit[0])
+
     @cached_property
     def choice(self) -> Choice:
         return search(self.batch)

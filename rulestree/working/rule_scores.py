@@ -14,14 +14,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .. import textbook
-from ..core.messages import amount, fixed, fraction, listed
+from ..core.messages import amount, fixed, listed
 from ..printing.document import Document, Figure, Grid, Heading, Math, Paragraph
 from ..printing.printable import Printable
 from ..tables.conditions import joined, quoted
+from .formulas import WorkedFigure, exact, operation, share
 from .node import NodeRecord
 from .problem import Problem, rules_meant
-from .pruning import WorkedFigure
 
 SCORES = {
     "coverage": "Coverage",
@@ -128,26 +127,26 @@ def _on_a_table(problem: Problem, where: Any, text: str) -> dict[Hashable, Cover
 def _worked(name: Hashable, covered: Covered) -> Iterator[WorkedFigure]:
     """A rule's figures in the order of SCORES, each with its working and its usual slips."""
     p, n, p0, n0, k = covered
-    rows, whole, prior = p + n, p0 + n0, fraction(p0, p0 + n0)
-    yield WorkedFigure("coverage", name, rows / whole, fraction(rows, whole))
+    rows, whole, prior = p + n, p0 + n0, share(p0, p0 + n0)
+    yield WorkedFigure("coverage", name, share(rows, whole))
 
     advice = f"Yours divides by all {amount(whole)} rows: divide by those that the rule covers."
-    yield WorkedFigure("accuracy", name, p / rows, fraction(p, rows), slips=[("wrong_total", p / whole, advice)])
+    yield WorkedFigure("accuracy", name, share(p, rows), slips=[("wrong_total", p / whole, advice)])
 
     slip = ("dropped_term", (p + 1) / (rows + 1), f"Yours adds 1 below the line: add the number of classes, {k}.")
-    working = f"({amount(p)} + 1) / ({amount(rows)} + {k})"
-    yield WorkedFigure("laplace", name, (p + 1) / (rows + k), working, slips=[slip])
+    yield WorkedFigure("laplace", name, (exact(p) + 1) / (exact(rows) + k), slips=[slip])
+    yield WorkedFigure("m_estimate", name, (exact(p) + exact(k) * prior) / (exact(rows) + k))
 
-    working = f"({amount(p)} + {k} × ({prior})) / ({amount(rows)} + {k})"
-    yield WorkedFigure("m_estimate", name, (p + k * p0 / whole) / (rows + k), working)
+    pairs = [(observed, rows * total / whole) for observed, total in ((p, p0), (n, n0)) if observed]
+    in_bits, in_nats = (
+        exact(2) * operation("sum", *(exact(count) * share(count, expected).log(base) for count, expected in pairs))
+        for base in (2, math.e)
+    )
+    note = "with the natural logarithm, as statistics books have it"
+    yield WorkedFigure("likelihood_ratio", name, in_bits, [(in_nats, note)])
 
-    terms = [(observed, rows * total / whole) for observed, total in ((p, p0), (n, n0)) if observed]
-    ratio = 2 * sum(observed * math.log2(observed / expected) for observed, expected in terms)
-    working = " + ".join(f"{amount(observed)} × log2({fraction(observed, expected)})" for observed, expected in terms)
-    in_nats = (ratio * math.log(2), "with the natural logarithm, as statistics books have it")
-    yield WorkedFigure("likelihood_ratio", name, ratio, f"2 × ({working})", [in_nats])
-
-    gain = textbook.foil_gain(p0, n0, p, n)
+    formula = exact(p) * (share(p, rows).log(2) - prior.log(2)) if p else exact(0)
+    gain = formula.value
     advice = f"Yours is the difference alone: multiply it by the {amount(p)} positive rows."
     slips = [
         ("natural_log", gain * math.log(2), "Yours is what the natural logarithm gives: use log2."),
@@ -155,8 +154,7 @@ def _worked(name: Hashable, covered: Covered) -> Iterator[WorkedFigure]:
         ("sign", -gain, "The two logarithms are the wrong way round."),
         ("dropped_term", gain / (p or 1), advice),
     ]
-    working = f"{amount(p)} × (log2({fraction(p, rows)}) - log2({prior}))" if p else "0"
-    yield WorkedFigure("foil_gain", name, gain, working, slips=slips)
+    yield WorkedFigure("foil_gain", name, formula, slips=slips)
 
 
 class RuleScores(Printable):
@@ -184,7 +182,7 @@ class RuleScores(Printable):
             "positive": [one.p for one in self._covered.values()],
             "negative": [one.n for one in self._covered.values()],
         }
-        figures |= {name: [one.value for one in self._figures if one.measure == name] for name in SCORES}
+        figures |= {name: [one.formula.value for one in self._figures if one.measure == name] for name in SCORES}
         return pd.DataFrame(figures, pd.Index(list(self._covered), name="rule", tupleize_cols=False))
 
     def _document(self) -> Document:
@@ -195,10 +193,8 @@ class RuleScores(Printable):
         document: Document = [Grid(["Rule", "Positive", "Negative", *SCORES.values()], rows)]
         for name in self._covered:
             document.append(Heading(str(name), 4))
-            document += [
-                Paragraph(f"{SCORES[one.measure]} = ", Math(f"{one.working} = {fixed(one.value, self._decimals)}"))
-                for one in self._figures
-                if one.subject == name
-            ]
+            for figure in (one for one in self._figures if one.subject == name):
+                worked = f"{figure.formula} = {fixed(figure.formula.value, self._decimals)}"
+                document.append(Paragraph(f"{SCORES[figure.measure]} = ", Math(worked)))
         best = [f"{SCORES[name]}: {listed(list(map(str, self.best(name))))}." for name in list(SCORES)[1:]]
         return [*document, Heading("The best rule", 4), *map(Paragraph, best)]

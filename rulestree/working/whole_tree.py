@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from ..core.messages import counted, listed, percent
-from ..learners.trees.pruning import MARGIN
 from ..models.counting import Risks
 from ..models.decision_tree import DecisionTree
 from ..models.outcomes import Schema
@@ -25,33 +24,20 @@ from . import grid
 from .blank import data, form, question_of
 from .gain_table import GainTable
 from .grid import Layout, check_decimals, page
-from .history import History
+from .history import paths_of
 from .node import NodeRecord
-from .pruning import WorkedFigure, paths_of, titles_of
-from .upper_limits import errors_and_rows, explained, limits_grid, pessimistic_figures
+from .pruning import MOST_DECISIONS, pruning_page
 
-MOST_NODES, MOST_DECISIONS, MOST_LIMITS = 200, 100, 60  # In print. Frames are whole.
+MOST_NODES, MOST_LEAVES = 200, 60  # In print. Frames are whole.
 LARGE_TABLE = 1_000  # With more rows than this, only the largest nodes are printed unless a depth is given...
 PREVIEW_SPLITS = 160  # ...as many as have this many columns' splits between them.
-BASES = {
-    "training": "C4.5 first collapses any subtree that gets no more training rows right than a leaf would.",
-    "pessimistic": (
-        "From the bottom up, each leaf's errors on new rows are estimated as N × U(E, N). "
-        f"The simpler tree is taken unless it is worse by more than {MARGIN}."
-    ),
-    "priced": (
-        "From the bottom up, each leaf costs its squared error plus a price: ln(rows × columns) times the variance "
-        "that the pruned tree leaves unexplained."
-    ),
-}
 
 
 def options_of(schema: Schema, given: Mapping[str, Any]) -> dict[str, Any]:
     """The options that would learn this model again."""
     if not schema.options:
-        raise ValueError(
-            "A hand-written tree has no working; check(df, target, tree=...) compares it with the algorithm"
-        )
+        instead = "check(df, target, tree=...) compares it with the algorithm"
+        raise ValueError(f"A hand-written or imported tree has no working; {instead}")
     options = asdict(schema.options) | {"counts": schema.counts, "weights": schema.weights}
     options |= {"positive": schema.positive, "groups": schema.groups}
     options |= {name: given[name] for name in ("counts", "weights") if given.get(name) is not None}
@@ -135,11 +121,7 @@ class Working(Printable):
 
     def pruning(self) -> pd.DataFrame:
         """Every pruning decision in the order made, with its estimates. A node is named by where its split grew."""
-        return self._history.pruning()
-
-    @property
-    def _figures(self) -> list[WorkedFigure]:
-        return figures_of(self._history)
+        return self._history.pruning(self._history.decisions())
 
     def _largest(self, nodes: list[int]) -> list[int]:
         """The nodes with the most rows. None has more than its parent, so they are the top of the tree."""
@@ -175,9 +157,11 @@ class Working(Printable):
             advice = "For more, choose a max_depth, or iterate over the working."
             document.append(Paragraph(f"These are {which} of {counted(len(nodes), 'node')}. {advice}"))
         most_decisions = len(shown) if is_a_preview and len(shown) < len(nodes) else MOST_DECISIONS
-        if not blank:
-            document += self._pruning(most_decisions, decimals)
-        if self._schema.quota and not blank:
+        if blank:
+            return document
+        deepest = np.inf if self._max_depth is None else self._max_depth
+        document += pruning_page(self._history, deepest, most_decisions, decimals)
+        if self._schema.quota:
             document += quota_page(self._history.final, self._history.added, decimals)
         return document + _tree_and_rules(self._history.final) if to_hand_out else document
 
@@ -192,48 +176,6 @@ class Working(Printable):
         elif self._was_split(index) and not history.kept[index]:
             fate = "put a split from below in this one's place" if history.leads_on[index] else "took this split away"
             document.append(Paragraph(f"Pruning later {fate}."))
-        return document
-
-    def _pruning(self, most: int, decimals: int) -> Document:
-        history, deepest = self._history, np.inf if self._max_depth is None else self._max_depth
-        decisions = [one for one in history.decisions() if len(history.paths[one["index"]]) <= deepest]
-        described = grid.about_pruning(history.lengths, self._schema.regression) if history.lengths else ""
-        document: Document = []
-        for basis, text in (BASES | {"description": described}).items():
-            made = [one for one in decisions if one["basis"] == basis]
-            if made and basis == "pessimistic":
-                document += self._upper_limits(decimals)
-            if made:
-                document += [Paragraph(text), *self._decisions(made, most, decimals)]
-        return [Heading("Pruning", 3), *document] if document else []
-
-    def _upper_limits(self, decimals: int) -> Document:
-        """How U is worked out; and each node's, if the tree is small enough to prune by hand."""
-        confidence, grown = self._root.options.pruning_confidence, self._history.grown
-        document: Document = [Paragraph(explained(confidence))]
-        if len(grown.nodes) <= MOST_LIMITS and self._root.table.importance is None:
-            titles = titles_of(grown)
-            leaves = [(titles[i], *errors_and_rows(grown.outcomes[i])) for i, _, _ in grown.walk(self._max_depth)]
-            document.append(limits_grid(leaves, confidence, decimals))
-        return document
-
-    def _decisions(self, made: list[dict[str, Any]], most: int, decimals: int) -> Document:
-        """A table of the decisions that are nearest the root."""
-        by_depth = sorted(range(len(made)), key=lambda i: len(self._history.paths[made[i]["index"]]))
-        shown = [self._history.named(made[i]) for i in sorted(by_depth[:most])]
-        estimates = {"as_leaf": "As a leaf", "as_subtree": "As a subtree"}
-        if not all(np.isnan(one["as_raised_branch"]) for one in shown):
-            estimates["as_raised_branch"] = "Heaviest branch raised"
-        errors = "Squared error" if self._schema.regression else "Errors"
-        rows = []
-        for one in shown:
-            counts = [Figure.amount(one["rows"]), Figure.amount(one["errors"])]
-            figures = [Figure.fixed(one[name], decimals) for name in estimates]
-            rows.append([one["node"], one["split"], *counts, *figures, one["decision"]])
-        document: Document = [Grid(["Node", "Split", "Rows", errors, *estimates.values(), "Decision"], rows, prose=0)]
-        if len(shown) < len(made):
-            rest = counted(len(made) - len(shown), "deeper decision")
-            document.append(Paragraph(f"... and {rest}; pruning() has them all."))
         return document
 
 
@@ -259,48 +201,17 @@ def _tree_and_rules(model: DecisionTree) -> Document:
     return [Heading("The tree", 3), *branches, Heading("Its rules", 3), *rules]
 
 
-def figures_of(history: History) -> list[WorkedFigure]:
-    """A tree's errors and, if it is pruned as in C4.5, the figures of its pruning."""
-    options, grown = history.options, history.grown
-    errors = sum(outcome.error for outcome in history.final.outcomes)
-    rate = [(errors / grown.schema.whole.size, "as a share of the rows")]
-    figures = [WorkedFigure("errors", "All rows", errors, "the training rows that the leaves get wrong", rate)]
-    if not options.prune or grown.schema.regression:
-        return figures
-    if options.preset.pruning not in ("pessimistic", "raising") or len(grown.nodes) > MOST_NODES:
-        raise ValueError(f"Pruning figures are checked for C4.5's pruning of up to {MOST_NODES} nodes")
-    return [*figures, *pessimistic_figures(grown, titles_of(grown), options.pruning_confidence)]
-
-
 def _check_same_tree(learned: DecisionTree, model: DecisionTree) -> None:
     """Refuse to show the working of a tree other than the one that was asked about."""
     ours, theirs = (np.array([node.outcome.summary for node in tree.nodes]) for tree in (learned, model))
     tests = ((one.conditions, other.conditions) for one, other in zip(learned.nodes, model.nodes))
     same_tests = all(one == other or list(map(str, one)) == list(map(str, other)) for one, other in tests)
-    if same_tests and ours.shape == theirs.shape and np.allclose(ours, theirs, rtol=1e-9, atol=1e-6):
-        return
-    assert model.schema.options is not None
-    if model.schema.quota:
+    if not (same_tests and ours.shape == theirs.shape and np.allclose(ours, theirs, rtol=1e-9, atol=1e-6)):
         raise ValueError(
-            "This table does not give this tree: pass the one that it was learned from. If its quota came from "
-            f"recount(), there is no working: learn it with {model.schema.quota}"
+            "This table does not give this tree: pass the one that it was learned from, with its counts= or weights= "
+            "if it had any. A tree has no working if it was saved after prune(), has its quota from recount(), or "
+            "was grown by an earlier release's learner: learn it again"
         )
-    has_its_rows = ours.shape[1:] == theirs.shape[1:] and np.allclose(ours[0], theirs[0], rtol=1e-9, atol=1e-6)
-    if has_its_rows and model.schema.options.algorithm in ("mdl", "c4.5"):
-        raise ValueError(
-            "This table has the tree's rows, but does not give this tree. If it was saved by rulestree 0.2.0 or "
-            'earlier, that is because the default learner has changed since, and "c4.5+" is gone: the tree still '
-            "predicts as it did, but for a working, learn it again. Otherwise, pass the table that it was learned from"
-        )
-    raise ValueError(
-        "This table does not give this tree: pass the one that it was learned from, "
-        "with its counts= or weights= if it had any. A tree from prune() loses its working when it is saved"
-    )
-
-
-# The working of `flag=` and `recall=`: the splits that were added for the quota, and which leaves are flagged.
-
-MOST_LEAVES = 60  # In print.
 
 
 def quota_page(model: DecisionTree, added: Sequence[int], decimals: int) -> Document:

@@ -149,7 +149,7 @@ def gain_from(entropies):
         ("dropped_term", "branch", sum(terms(COUNTS[0], 10)[:2])),
         ("dropped_term", "remainder", 10 / 23 * entropy(COUNTS[0])),
         ("unweighted_sum", "remainder", sum(map(entropy, COUNTS))),
-        ("miscount", "entropy", entropy([12, 7, 4])),
+        ("miscount", "entropy", entropy([10, 7, 6])),
         ("sum_of_squares", "gini", 1 - gini(NODE)),
     ],
 )
@@ -339,8 +339,7 @@ def test_shares_that_were_cut_off_are_rounding():
         ("decimal_point", {"gain": {"Wind": 0.48}}),
         ("decimal_point", {"entropy": "0.094"}),
         ("entropy_as_one", {"gain": {"Wind": 0.108}}),
-        ("dropped_term", {"remainder": {"Wind": round(8 / 14 * 0.5 + 6 / 14, 3)}}),
-        ("dropped_term", {"remainder": {"Outlook": round(5 / 14 * (0.971 + 0.4422), 3)}}),
+        ("dropped_term", {"remainder": {"Wind": 0.46}}),
     ],
 )
 def test_more_slips(tennis, cause, figures):

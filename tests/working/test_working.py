@@ -81,7 +81,7 @@ def test_a_default_tree_that_an_earlier_learner_grew_says_so(tmp_path, monkeypat
     monkeypatch.setattr(
         history, "grow", lambda table, options, search: grow(table, replace(options, max_depth=1), search)
     )
-    with pytest.raises(ValueError, match="the default learner has changed"):
+    with pytest.raises(ValueError, match="earlier release's learner: learn it again"):
         load(tmp_path / "m.json").working(df)
     with pytest.raises(ValueError, match=r"^This table does not give"):
         load(tmp_path / "m.json").working(df[20:])
