@@ -189,9 +189,10 @@ def judge_column(
         why = "it is best by your figures, as you have split and rounded"
     if why:
         return found(f"{quoted(name)} is accepted: {why}. Here, {ours}")
-    if any(one.finding.verdict != "right" for one in scores) and (theirs == [name] or not marking.usual_only):
-        return found(f"you chose {quoted(name)}. {ours} Your choice follows from your figures above.", "carried")
-    return found(f"you chose {quoted(name)}. {ours}", "unknown")
+    wrong = f"you chose {quoted(name)}. " + ours.replace(" is chosen: ", " is the right choice: ", 1)
+    if any(one.finding.verdict != "right" for one in scores):
+        return found(f"{wrong} Your choice follows from your figures above.", "carried")
+    return found(wrong, "unknown")
 
 
 def _another_way(solver: Solver, name: Hashable, measure: str | None, best_by_it: list[Hashable]) -> str | None:

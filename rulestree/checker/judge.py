@@ -188,7 +188,15 @@ class Marker:
         # Sound figures that the student has written down are not rounded a second time.
         if not verdict_on(given, own_formula if blamed else exact(own_formula.value), tolerance):
             sources, blamed = [], []
-        start = f"you wrote {given}; it is {shown(solution, shown_decimals(given))}."
+        decimals = shown_decimals(given)
+        while (
+            tolerance
+            and not verdict
+            and decimals < 8
+            and verdict_on(given, rounded(formula.value, decimals), tolerance)
+        ):
+            decimals += 1  # Or the figure would seem to be within the tolerance.
+        start = f"you wrote {given}; it is {shown(solution, decimals)}."
         if verdict or (sources and not blamed):
             return answer.found("rounding", None, f"{start} {_how_rounded(given, formula, [] if blamed else sources)}")
         if blamed:
