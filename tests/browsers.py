@@ -33,7 +33,7 @@ for (const kind of ["input", "change"]) arguments[0].dispatchEvent(new Event(kin
 
 
 @contextmanager
-def started(name, downloads, storage=True):
+def started(name, downloads):
     """A Selenium driver that saves files into `downloads`. With no browser or driver, the test is skipped."""
     webdriver = pytest.importorskip("selenium.webdriver", reason='selenium, of the extra "integration", is absent')
     programs, driver_name = PROGRAMS[name]
@@ -45,12 +45,11 @@ def started(name, downloads, storage=True):
         is_root = hasattr(os, "geteuid") and os.geteuid() == 0
         for flag in CHROMIUM_FLAGS + ["--no-sandbox"] * is_root:
             options.add_argument(flag)
-        cookies = {"profile.default_content_setting_values.cookies": 1 if storage else 2}
-        options.add_experimental_option("prefs", {"download.default_directory": str(downloads)} | cookies)
+        options.add_experimental_option("prefs", {"download.default_directory": str(downloads)})
     else:
         options, service, launch = webdriver.FirefoxOptions(), webdriver.FirefoxService, webdriver.Firefox
         options.add_argument("--headless")
-        own = {"browser.download.dir": str(downloads), "dom.storage.enabled": storage}
+        own = {"browser.download.dir": str(downloads)}
         for preference, value in (FIREFOX_PREFERENCES | own).items():
             options.set_preference(preference, value)
     options.binary_location, options.enable_bidi, options.unhandled_prompt_behavior = program, True, "ignore"

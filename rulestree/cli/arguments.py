@@ -353,7 +353,7 @@ def parser() -> Parser:
     return top
 
 
-AS_FLAGS = [*KEYWORDS, "encoding", "sheet", "decimal", "separator", "header_line", "names", "time"]
+AS_FLAGS = [*KEYWORDS, "encoding", "sheet", "decimal", "separator", "header_line", "names", "time", "id_column"]
 OPTION = re.compile(rf"""\b({"|".join(AS_FLAGS)})=(?:['"]([^'"]*)['"]|([\w\[{{]+))?""")
 SWITCHES = {
     "dayfirst=True": "--dayfirst",

@@ -270,7 +270,7 @@ class Lecturers(Job):
         own = exercise(self.given["seed"], **settings)
         if suffix == "txt" and not self.output:
             return own.to_text(self.given["key"]) + "\n"
-        content = own._content(f".{suffix}", self.given["key"], self.given["graded"])
+        content = own._content(suffix, self.given["key"], self.given["graded"])
         return content.encode() if isinstance(content, str) else content
 
     def mark(self) -> str:

@@ -6,27 +6,24 @@ its download of participants, and its CSV grade import.
 
 from __future__ import annotations
 
-import csv
-import io
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ..core.messages import amount, listed, not_found
+from ..core.messages import amount, listed, not_found, warn
 from ..core.writing import FilePath
-from ..printing.filled import file_bytes, lines_in
-from ..tables.delimited import SEPARATORS, decoded
+from ..tables.columns import plain
+from ..tables.read import Source
 
 # Headings, in lower case and without spaces or punctuation. Of those for IDs, the best come first.
+IDS = ("studentid", "studentnumber", "id", "userid", "idnumber")
+LOGINS = ("username", "emailaddress", "login", "email")
 MOODLE_IDS = ("idnumber", "username", "emailaddress")
-IDS = ("studentid", "studentnumber", "id", "userid", *MOODLE_IDS, "login", "email")
 NAMES = ("firstname", "givenname", "lastname", "surname", "familyname", "fullname", "studentname", "name", "student")
-HEADING = re.compile("(?:student|user|first|last|full|sur|given|family|id|name|number|no|nr|email|login|address)+")
-EMAIL = re.compile(r"[^@\s]+@[^@\s]+")
-CANVAS_HEADINGS = ("Student", "ID", "SIS User ID", "SIS Login ID", "Section")
+CANVAS_HEADINGS = ["Student", "ID", "SIS User ID", "SIS Login ID", "Section"]
+LIKE_AN_ID = re.compile(r"\S*[\d@]\S*")
 
 
 class Gradebook(NamedTuple):
@@ -49,103 +46,88 @@ class ClassList(NamedTuple):
     gradebook: Gradebook | None = None
 
 
-def read_class_list(
-    source: FilePath | pd.DataFrame,
-    id_column: str | None = None,
-    encoding: str | None = None,
-    separator: str | None = None,
-    header: bool | None = None,
-) -> ClassList:
-    """The students in a frame, or in a CSV, text or Excel file."""
-    rows = _rows(source, encoding, separator)
-    if not rows:
-        return ClassList([])
-    if header is None:
-        header = isinstance(source, pd.DataFrame) or id_column is not None or _starts_with_headings(rows)
-    if not header:
-        return ClassList([(student, _joined(rest[:2])) for student, *rest in rows])
-    headings, *rows = rows
-    keys = list(map(_key, headings))
-    if "id" in keys[1:3] and {"sisuserid", "sisloginid", "section"} & set(keys) and keys[0] in ("student", "lastname"):
-        return _from_canvas(keys, rows, _id_place(headings, rows, id_column or "ID"))
-    place = _id_place(headings, rows, id_column)
-    others = [i for i in range(len(keys)) if i != place]
-    names = [i for i in others if keys[i] in NAMES] or others[:2]
-    students = [(row[place], _joined([row[i] for i in names])) for row in rows]
-    # Moodle starts with the names, and in any language has email addresses.
-    is_moodles = place >= 2 and (keys[0] == "firstname" or _email_place(rows) is not None)
-    if not is_moodles:
-        return ClassList(students)
-    kept = [place, *names]
-    by_id = {row[place]: [row[i] for i in kept] for row in rows}
-    return ClassList(students, Gradebook("Moodle", [headings[i] for i in kept], by_id))
+def read_class_list(source: FilePath | pd.DataFrame, id_column: str | None = None, **layout: Any) -> ClassList:
+    """The students in a frame or a file. `layout` takes the options of `read_table` that find the table."""
+    table = _table(source, layout | ({} if id_column is None else {"header": True}))
+    is_canvas = {"ID", "Section"} <= set(table) and table.columns[0] in ("Student", "LastName")
+    if is_canvas:
+        table = table[table["ID"] != ""]  # Its rows about the assignments, such as Points Possible, have no ID.
+        table = table if "Student" in table else table.assign(Student=table["LastName"] + ", " + table["FirstName"])
+    id_columns = _id_columns(table, id_column or ("ID" if is_canvas else None))
+    others = [heading for heading in table.columns if heading != id_columns[0]]
+    names = ["Student"] if is_canvas else [heading for heading in others if _key(heading) in NAMES] or others[:2]
+    system, kept = ("Canvas", CANVAS_HEADINGS) if is_canvas else ("Moodle", [*_moodle_column(table), *names])
+
+    students, rows = [], {}
+    for row in table.to_dict("records"):
+        student = next(filter(None, map(row.get, id_columns)), "")
+        name = " ".join(filter(None, map(row.get, names)))
+        if not row[id_columns[0]]:
+            outcome = f"so their sheet is under {student}" if student else "and gets no sheet"
+            warn(f"{name or 'A student'} has no {id_columns[0]}, {outcome}")
+        if student:
+            students.append((student, name))
+            rows[student] = [row.get(heading, "") for heading in kept]
+    return ClassList(students, None if kept == names else Gradebook(system, kept, rows))
 
 
-def _rows(source: FilePath | pd.DataFrame, encoding: str | None, separator: str | None) -> list[list[str]]:
-    """The rows that are not empty, as text, and all of one length."""
-    lines: Sequence[Sequence[Any]]
-    if isinstance(source, pd.DataFrame):
-        lines = [list(source.columns), *source.convert_dtypes().astype(object).to_numpy()]  # 7.0 is the ID 7.
-    elif Path(source).suffix.lower() == ".xlsx":
-        lines = lines_in(source)
-    else:
-        text = decoded(file_bytes(source), encoding)
-        separator = separator or max(",;\t", key=text.lstrip().partition("\n")[0].count)
-        lines = list(csv.reader(io.StringIO(text, newline=""), delimiter=SEPARATORS.get(separator, separator)))
-    rows = [["" if pd.isna(cell) else str(cell).strip() for cell in line] for line in lines]
-    width = max(map(len, rows), default=0)
-    return [row + [""] * (width - len(row)) for row in rows if any(row)]
+def _table(source: FilePath | pd.DataFrame, layout: dict[str, Any]) -> pd.DataFrame:
+    """The list's cells as text, under their headings. Without any, the first column is headed ID."""
+    has_header = layout.pop("header", None)
+    read = Source(source, header=bool(has_header), **layout)
+    table = read.texts().map(lambda cell: "" if pd.isna(cell) else str(plain(cell)).removesuffix(".0"))
+    first = table[:1].to_numpy().ravel().tolist()
+    if len(first) == 1 and ":" in first[0] and not layout.get("separator"):  # Moodle offers this separator.
+        return _table(source, layout | {"separator": ":", "header": has_header})
+    if isinstance(read.file, pd.DataFrame) or has_header or layout.get("header_line"):
+        return table.rename(columns=str)
+    if has_header is False or LIKE_AN_ID.fullmatch(first[0]):
+        return table.rename(columns={"column1": "ID"})
+    is_over_ids = (not _are_ids(cells[:1]) and _are_ids(cells[1:]) for _, cells in table.items())
+    if _key(first[0]) in NAMES or set(map(_key, first)) & {*IDS, *LOGINS} or any(is_over_ids):
+        return _table(source, layout | {"header": True})
+    raise ValueError(
+        f"The class list starts with {first[0]!r}, which may be a student or a heading. Put the headings, such as ID "
+        "and Name, in its first row; or name the heading of the IDs with id_column="
+    )
 
 
 def _key(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading).casefold()
 
 
-def _joined(names: Sequence[str]) -> str:
-    return " ".join(filter(None, names))
+def _are_ids(cells: pd.Series) -> bool:
+    """Whether there are cells that are filled, and each is one word with a digit or an @, as no name is."""
+    return any(cells) and all(map(LIKE_AN_ID.fullmatch, filter(None, cells)))
 
 
-def _email_place(rows: Sequence[Sequence[str]]) -> int | None:
-    """The first column that has an email address in every row."""
-    return next((i for i, cells in enumerate(zip(*rows)) if all(map(EMAIL.fullmatch, cells))), None)
+def _headed(table: pd.DataFrame, keys: Sequence[str]) -> list[str]:
+    """The columns that have these headings and are not empty, in this order."""
+    return [heading for key in keys for heading in table.columns if _key(heading) == key and any(table[heading])]
 
 
-def _starts_with_headings(rows: list[list[str]]) -> bool:
-    """Whether the first row has a usual heading, or none of the email addresses that every other row has."""
-    emails = _email_place(rows[1:])
-    return any(HEADING.fullmatch(_key(cell)) for cell in rows[0]) or (emails is not None and "@" not in rows[0][emails])
+def _emails(table: pd.DataFrame) -> list[str]:
+    return [heading for heading in table.columns if all("@" in cell for cell in table[heading])]
 
 
-def _id_place(headings: list[str], rows: list[list[str]], id_column: str | None) -> int:
-    """The column of IDs: the one that is named; or the best by its heading that has no gap; or the first."""
-    keys = list(map(_key, headings))
-    if id_column is not None:
-        if _key(id_column) not in keys:
-            raise not_found("column in the class list named", id_column, headings)
-        return keys.index(_key(id_column))
-    headed = [keys.index(key) for key in IDS if key in keys]
-    starts_with_names = keys[0] in NAMES and keys[0] != "student" and any(keys[1:])
-    has_digits = all(re.search(r"\d", row[0]) for row in rows)
-    if has_digits and keys[0] not in IDS and "id" not in keys and not starts_with_names:
-        headed.insert(0, 0)  # Such as Matrikel, before a column of email addresses.
-    for place in [*headed, _email_place(rows)]:
-        if place is not None and all(row[place] for row in rows):
-            return place
-    if starts_with_names and not headed:
-        raise ValueError(
-            f"No column of the class list is headed ID, and it has {listed([one for one in headings if one])}. "
-            "Name the one that holds the IDs, with --id-column or id_column="
-        )
-    return headed[0] if headed else 0
+def _id_columns(table: pd.DataFrame, named: str | None) -> list[str]:
+    """The columns of IDs, best first. A student's is the first that they have, so one gap changes nobody else's."""
+    first = table.columns[0]
+    if named is not None:
+        found = _headed(table, [_key(named)])
+        if not found:
+            raise not_found("column of IDs in the class list named", named, table.columns)
+        return found
+    found = _headed(table, IDS) + [first] * _are_ids(table[first]) + _headed(table, LOGINS) + _emails(table)
+    if not found and _key(first) in NAMES and _key(first) != "student" and len(table.columns) > 1:
+        raise ValueError(f"Say which of {listed(list(table.columns))} holds the students' IDs, with id_column=")
+    return found or [first]
 
 
-def _from_canvas(keys: list[str], rows: list[list[str]], place: int) -> ClassList:
-    """The students of Canvas's gradebook. Its rows about the assignments, such as Points Possible, have no ID."""
-    students, by_id = [], {}
-    for row in rows:
-        cells = dict(zip(keys, row))
-        if cells["id"]:
-            name = cells.setdefault("student", f"{cells.get('lastname')}, {cells.get('firstname')}")
-            students.append((row[place], name))
-            by_id[row[place]] = [cells.get(_key(heading), "") for heading in CANVAS_HEADINGS]
-    return ClassList(students, Gradebook("Canvas", list(CANVAS_HEADINGS), by_id))
+def _moodle_column(table: pd.DataFrame) -> list[str]:
+    """If the list is Moodle's, the fullest column that it matches students on: ID number, username or email address."""
+    keys = list(map(_key, table.columns))
+    columns = _headed(table, MOODLE_IDS) if keys[0] in MOODLE_IDS or "firstname" in keys else []
+    if not _are_ids(table.iloc[:, 0]):  # In any language, it has two names before the email address.
+        columns += _emails(table.iloc[:, 2:])
+    return sorted(columns, key=lambda heading: list(table[heading]).count(""))[:1]

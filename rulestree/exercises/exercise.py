@@ -13,23 +13,20 @@ import pandas as pd
 
 from ..core import writing
 from ..core.keywords import FOR_ANY_MODEL, Keyword
-from ..core.messages import announce, listed
+from ..core.messages import announce
 from ..core.options import checked, takes
 from ..printing import latex, markup, office
-from ..printing import office as excel
-from ..printing.document import Document, to_text
-from ..printing.filled import lines_in, parts_in
+from ..printing.document import Document, Heading, to_text
+from ..printing.filled import Part, lines_in, parts_in
 from ..tables.columns import MISSING
 from ..tables.prepare import prepare
 from . import generating
-from .folders import file_name
-from .marking import Marks, forms_in_frames, forms_in_parts, marked
+from .marking import Marks, mark_sheet
 from .moodle import to_moodle
-from .page import graded_page, plain_page, practice_page
+from .page import graded_page, practice_page
 from .sheet import Record, Sheet, check_settings, record_in
 
 READING = {name: FOR_ANY_MODEL[name] for name in ("features", "ignore", "categorical", "counts")}
-SUFFIXES = (".html", ".xlsx", ".docx", ".tex", ".md", ".txt")
 MOST_BORROWED_ROWS, MOST_VARIANTS = 100_000, 1_000
 
 
@@ -92,25 +89,23 @@ def exercise(
     if not is_a_seed and (seed is not None or table is None):
         raise TypeError(f"exercise() needs a seed, a whole number or text such as a student's ID; not {seed!r}")
     if (like is not None and table is not None) or (like is None and table is None and (target is not None or options)):
-        raise TypeError(
-            "Give one table, as like= or as table=; target= and the options for reading are about that table"
-        )
+        raise TypeError("Give one table, as like= or as table=; target= and the options for reading are about it")
     student, counts = "" if seed is None else str(seed), None
     if table is not None:
         names, cells, counts = _plain_rows(table, target, options)
     else:
-        _check_size("rows", rows, generating.FEWEST_ROWS, generating.MOST_ROWS)
+        _check_size("rows", rows, 6, 60)
         if columns is not None:
-            _check_size("columns", columns, 2, generating.MOST_COLUMNS)
+            _check_size("columns", columns, 2, 6)
         if numeric is not None:
             numeric = checked("numeric", numeric, Keyword("switch", ""))
         random = generating.SeededRandom(student)
         if like is None:
-            source = generating.made_up(random, columns or max(3, depth + 1), bool(numeric))
+            names, draw = generating.made_up(random, columns or max(3, depth + 1), bool(numeric))
         else:
             names, cells, _ = _plain_rows(like, target, options)
-            source = generating.borrowed(random, names, cells, columns, depth, numeric)
-        names, cells = source.columns, generating.fair_table(source, rows, depth, criterion)
+            names, draw = generating.borrowed(random, names, cells, columns, depth, numeric)
+        cells = generating.fair_table(draw, rows, len(names) - 1, depth, criterion)
     return Exercise(Record(names, cells, counts, criterion, int(depth), float(tolerance), title, student))
 
 
@@ -119,16 +114,14 @@ def _check_size(name: str, value: Any, least: int, most: int) -> None:
         raise ValueError(f"{name} must be a whole number from {least} to {most}, not {value!r}")
 
 
-def _plain_rows(
-    df: Any, target: Hashable, asked: dict[str, Any]
-) -> tuple[list[str], list[list[Any]], list[float] | None]:
+def _plain_rows(df: Any, target: Hashable, options: Any) -> tuple[list[str], generating.Rows, list[float] | None]:
     """A table as the learner reads it: its names, its rows of text and numbers, and their counts."""
     if isinstance(df, pd.DataFrame) and len(df) > MOST_BORROWED_ROWS:
         raise ValueError(f"A table for exercises has up to {MOST_BORROWED_ROWS:,} rows; pass a sample of it")
     if target is None and isinstance(df, pd.DataFrame):
-        counted_by = asked["counts"] if isinstance(asked.get("counts"), str) else None
+        counted_by = options["counts"] if isinstance(options.get("counts"), str) else None
         target = next((name for name in reversed(df.columns) if name != counted_by), None)
-    table = prepare(df, target, asked | {"task": "classification"})
+    table = prepare(df, target, options | {"task": "classification"})
     announce(table.notices)
     columns = []
     for place, column in enumerate(table.features):
@@ -160,24 +153,15 @@ class Exercise:
         self._sheet = Sheet(record.checked())
 
     @property
-    def _record(self) -> Record:
-        return self._sheet.record
-
-    def _issue_to(self, student: str, name: str, assignment: str) -> Record:
-        """Put a student's name on the sheet, and give its record for the register."""
-        self._sheet.record = self._record._replace(student=student, name=name, assignment=assignment).checked()
-        return self._record
-
-    @property
     def table(self) -> pd.DataFrame:
         """The data. If the rows have counts, they are in a last column, Count."""
-        frame, counts = self._record.frame(), self._record.counts
+        frame, counts = self._sheet.record.frame(), self._sheet.record.counts
         return frame if counts is None else pd.concat([frame, pd.Series(counts, name="Count")], axis=1)
 
     @property
     def target(self) -> str:
         """The column to predict."""
-        return self._record.columns[-1]
+        return self._sheet.record.columns[-1]
 
     @property
     def key(self) -> pd.DataFrame:
@@ -191,58 +175,57 @@ class Exercise:
     def mark(self, answers: pd.DataFrame | writing.FilePath) -> Marks:
         """The marks for a filled frame, a filled sheet's file, or the file that the graded page saves."""
         if not isinstance(answers, str | os.PathLike):
-            return marked(self._sheet, forms_in_frames(self._sheet, answers))
-        lines = lines_in(answers)
+            return mark_sheet(self._sheet, [Part(None, answers if isinstance(answers, list) else [answers], [])])
+        lines, own = lines_in(answers), self._sheet.record
         record = record_in(cell for line in lines for cell in line)
-        if record and record.unissued() != self._record.unissued():
+        if record and record._replace(student=own.student, name=own.name, assignment=own.assignment) != own:
             raise ValueError(f"{Path(answers).name} is the sheet of another exercise")
-        return marked(self._sheet, forms_in_parts(self._sheet, parts_in(lines)))
+        return mark_sheet(self._sheet, parts_in(lines))
 
     def _document(self, key: bool = False) -> Document:
         return self._sheet.key() if key else self._sheet.blank()
 
-    def _with_code(self, text: str, comment: str, key: bool) -> str:
-        return text if key else f"{text}\n{comment.format(self._record.code())}\n"
+    def _code_line(self, comment: str, key: bool) -> str:
+        """The sheet's code, in a comment of this form. A key has none, so that it cannot be handed in."""
+        return "" if key else comment.format(f"Keep this line: {self._sheet.record.code()}")
 
     def to_text(self, key: bool = False) -> str:
         return to_text(self._document(key))
 
     def to_markdown(self, key: bool = False) -> str:
-        return self._with_code(markup.to_markdown(self._document(key)), "<!-- Keep this line: {} -->", key)
+        return markup.to_markdown(self._document(key)) + self._code_line("\n<!-- {} -->\n", key)
 
     def to_latex(self, key: bool = False) -> str:
         """A fragment that needs no package. `save` writes a whole document."""
-        return self._with_code(latex.to_latex(self._document(key)), "% Keep this line: {}", key)
+        return latex.to_latex(self._document(key)) + self._code_line("\n% {}\n", key)
 
     def to_html(self, key: bool = False, graded: bool = False) -> str:
         """A whole page that checks itself; or, if `graded`, that holds no answers and saves a file to hand in."""
         if key:
-            return plain_page(self._record.title, self._document(key))
-        if graded:
-            return graded_page(self._sheet, f"answers-{file_name(self._record.student)}")
-        return practice_page(self._sheet)
+            return markup.to_page([Heading(f"{self._sheet.record.title}: the key", 1), *self._document(key)[1:]])
+        return graded_page(self._sheet) if graded else practice_page(self._sheet)
 
     def save(self, path: writing.FilePath, key: bool = False, graded: bool = False) -> None:
         """Write the sheet as .html, .xlsx, .docx, .tex, .md or .txt, by the path's extension."""
-        writing.write(path, self._content(Path(path).suffix.lower(), key, graded))
+        writing.write(path, self._content(Path(path).suffix.lower()[1:], key, graded))
 
-    def _content(self, suffix: str, key: bool, graded: bool) -> str | bytes:
+    def _content(self, extension: str, key: bool, graded: bool) -> str | bytes:
         """What a file with this extension holds."""
-        code = "" if key else self._record.code()
-        if suffix == ".html":
+        if extension == "html":
             return self.to_html(key, graded)
-        if suffix == ".xlsx":
-            return excel.sheets_to_xlsx({"Key" if key else "Exercise": self._document(key)}, hidden=code)
-        if suffix == ".docx":
-            return office.to_docx(self._document(key), code and f"Keep this line: {code}")
-        if suffix == ".tex":
+        if extension == "xlsx":
+            code = "" if key else self._sheet.record.code()
+            return office.sheets_to_xlsx({"Key" if key else "Exercise": self._document(key)}, hidden=code)
+        if extension == "docx":
+            return office.to_docx(self._document(key), self._code_line("{}", key))
+        if extension == "tex":
             start = "\\documentclass{article}\n\\usepackage[margin=2cm]{geometry}\n\\begin{document}\n"
             return f"{start}{self.to_latex(key)}\\end{{document}}\n"
-        if suffix == ".md":
+        if extension == "md":
             return self.to_markdown(key)
-        if suffix == ".txt":
-            return self._with_code(self.to_text(key) + "\n", "Keep this line: {}", key)
-        raise ValueError(f"A sheet's name must end in {listed(SUFFIXES, word='or')}, not in {suffix!r}")
+        if extension == "txt":
+            return self.to_text(key) + "\n" + self._code_line("\n{}\n", key)
+        raise ValueError(f"A sheet's format must be html, xlsx, docx, tex, md or txt, not {extension!r}")
 
     def __repr__(self) -> str:
         return self.to_text()

@@ -13,12 +13,16 @@ function show() {
     const settled = steps.flatMap((step) => spec.settled[step] ?? []);
     section.querySelectorAll("tbody tr").forEach((row, place) => { row.hidden = settled.includes(place); });
   }
-  if (saved === null) return;
+  if (saved === null) return say("");
   say(saved === answers() ? `Saved as ${spec.file}, among your downloads. Hand in that file.`
     : "Your answers have changed since you saved them. Save again, and hand in the new file.");
 }
 
 document.getElementById("save").addEventListener("click", () => {
+  if (![...fields.values()].some((field) => field.value.trim())) {
+    saved = null;
+    return say("Nothing is filled in, so no file was saved.");
+  }
   saved = answers();
   const link = document.createElement("a");
   link.href = URL.createObjectURL(new Blob([saved], { type: "application/json" }));

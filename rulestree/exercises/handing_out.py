@@ -1,33 +1,33 @@
-"""`hand_out`: everyone's sheet and key, each under a safe name; and the register of what was issued."""
+"""`hand_out`: everyone's sheet and key, written over nothing; and the register of what was issued."""
 
 from __future__ import annotations
 
+import errno
 import json
 import os
 import secrets
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from contextlib import nullcontext
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, nullcontext
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ..core import writing
 from ..core.messages import already_warned, listed
-from ..core.writing import FilePath
+from ..core.writing import FilePath, write
 from .class_list import ClassList, Gradebook, read_class_list
-from .exercise import SUFFIXES, exercise
-from .folders import empty_folder, file_names, write_all
-from .sheet import Record, record_in
+from .exercise import exercise
+from .sheet import Record, file_name, record_in
 
-# The register of what was handed out, against which sheets are checked when they come back.
-
-FILE_NAME = "issued.json"
+REGISTER_NAME = "issued.json"
+MOST_STUDENTS = 5_000
 
 
 class Register(NamedTuple):
+    """What was handed out, against which sheets are checked when they come back."""
+
     records: dict[str, Record]  # By the student's ID.
     gradebook: Gradebook | None = None
 
@@ -41,7 +41,7 @@ class Register(NamedTuple):
     def read(cls, issued: FilePath) -> Register:
         """The register in this file, or in this folder."""
         path = Path(issued).expanduser()
-        file = path / FILE_NAME if path.is_dir() else path
+        file = path / REGISTER_NAME if path.is_dir() else path
         try:
             saved = json.loads(file.read_bytes())
             if isinstance(saved, list):  # As release 0.2.0 saved it.
@@ -55,14 +55,9 @@ class Register(NamedTuple):
         return cls({record.student: record for record in records if record}, gradebook)
 
 
-# `hand_out`: everyone's sheet and key, and the register of what was issued.
-
-MOST_STUDENTS = 5_000
-
-
 def hand_out(
-    students: writing.FilePath | pd.DataFrame | Iterable[Any] | Mapping[Any, str],
-    folder: writing.FilePath,
+    students: FilePath | pd.DataFrame | Iterable[Any] | Mapping[Any, str],
+    folder: FilePath,
     format: str = "html",
     seed: int | str | None = None,
     graded: bool = True,
@@ -97,22 +92,24 @@ def hand_out(
     ...     sorted(os.listdir(f"{folder}/sheets"))
     ['s101.md', 's102.md']
     """
-    class_list = _class_list(students, id_column)
-    ids = [student for student, _ in class_list.students]
-    _check_ids(ids)
-    if f".{format}" not in SUFFIXES:
-        raise ValueError(f"format must be {listed([suffix[1:] for suffix in SUFFIXES], word='or')}, not {format!r}")
+    people, gradebook = _class_list(students, id_column)
+    ids = [student for student, _ in people]
+    if not 0 < len(ids) <= MOST_STUDENTS:
+        raise ValueError(f"A class has from 1 to {MOST_STUDENTS:,} students")
+    if faulty := [repr(student) for student, times in Counter(ids).items() if times > 1 or not student]:
+        raise ValueError(f"Each student needs their own ID, and the list has {listed(faulty)} empty or more than once")
     home = empty_folder(folder)
     assignment = secrets.token_hex(4) if seed is None else str(seed)
     files: dict[str, str | bytes] = {}
-    register = Register({}, class_list.gradebook)
-    for (student, name), stem in zip(class_list.students, file_names(ids)):
+    register = Register({}, gradebook)
+    for (student, name), stem in zip(people, file_names(ids)):
         with already_warned() if files else nullcontext():  # Any warning about the table is given once.
             own = exercise(f"{assignment}/{student}", **options)
-        register.records[student] = own._issue_to(student, name, assignment)
-        files[f"sheets/{stem}.{format}"] = own._content(f".{format}", False, graded)
-        files[f"keys/{stem}.{format}"] = own._content(f".{format}", True, graded)
-    write_all(home, files | {FILE_NAME: register.to_json()})
+        own._sheet.record = own._sheet.record._replace(student=student, name=name, assignment=assignment).checked()
+        register.records[student] = own._sheet.record
+        files[f"sheets/{stem}.{format}"] = own._content(format, False, graded)
+        files[f"keys/{stem}.{format}"] = own._content(format, True, graded)
+    write_all(home, files | {REGISTER_NAME: register.to_json()})
 
 
 def _class_list(students: Any, id_column: str | None) -> ClassList:
@@ -125,11 +122,33 @@ def _class_list(students: Any, id_column: str | None) -> ClassList:
     return ClassList([(str(student).strip(), str(name)) for student, name in islice(pairs, MOST_STUDENTS + 1)])
 
 
-def _check_ids(ids: list[str]) -> None:
-    if not 0 < len(ids) <= MOST_STUDENTS:
-        raise ValueError(f"A class has from 1 to {MOST_STUDENTS:,} students")
-    faulty = [repr(student) for student, times in Counter(ids).items() if times > 1 or not student]
-    if faulty:
-        raise ValueError(
-            f"Each student needs an ID of their own, and the list has {listed(faulty)} empty or more than once"
+def empty_folder(folder: FilePath) -> Path:
+    """The folder's path, if it is new or empty."""
+    home = Path(folder).expanduser()
+    if home.exists() and (not home.is_dir() or any(home.iterdir())):
+        raise FileExistsError(
+            errno.EEXIST, "already holds something, which would be overwritten; name a new folder", str(folder)
         )
+    return home
+
+
+def write_all(home: Path, files: Mapping[str, str | bytes]) -> None:
+    """Write every file or, after a failure, leave none of them and none of the folders made for them."""
+    with ExitStack() as undo:
+        for name, content in files.items():
+            path = home / name
+            for folder in reversed(path.parents):
+                if not folder.exists():
+                    folder.mkdir()
+                    undo.callback(folder.rmdir)
+            write(path, content)
+            undo.callback(path.unlink)
+        undo.pop_all()
+
+
+def file_names(texts: Iterable[str]) -> Iterator[str]:
+    """Names that all differ, even in lower case. `file_name` leaves no dots, so a number after one is free."""
+    seen = Counter[str]()
+    for name in map(file_name, texts):
+        seen[name.casefold()] += 1
+        yield name if seen[name.casefold()] == 1 else f"{name}.{seen[name.casefold()]}"

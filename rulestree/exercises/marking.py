@@ -1,4 +1,8 @@
-"""Marking one filled sheet: the scheme, which node each form is about, and the marks with their feedback."""
+"""Marking one filled sheet: which node each form is about, what each cell earns, and the feedback.
+
+The checker gives the verdicts. A mistake costs marks once: a sound step from it earns its own, and so does the same
+mistake made again. What could be a guess earns marks only amid sound working.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from ..checker.choices import judge_choices
-from ..checker.findings import Check, Claim, Finding, NodeAnswer, figure_in
+from ..checker.findings import Check, Claim, Finding, NodeAnswer, at_node, figure_in
 from ..checker.judge import Marking, answers_to, judge, verdict_on
 from ..checker.solver import Solution, Solver
 from ..checker.tables import AnswerTable, tables_in
@@ -25,11 +29,8 @@ from ..working.formulas import Key
 from ..working.node import NodeRecord
 from .sheet import MOST_NODES, NodeForm, Sheet, best_branches, path_step
 
-# The marking scheme: what each cell of a node's form is worth, and which cells earn their marks.
-# `check` gives the verdicts. A mistake costs marks once: a sound step from it earns its own, and so does the same
-# mistake made again. What could be a guess earns marks only amid sound working.
-
 COUNTING_MARKS, FORMULA_MARKS, CHOICE_MARKS = 1, 4, 8
+PATH_EVIDENCE = 3  # In telling which node a form is about, its path counts for as much as this many right figures.
 EASY_TO_GUESS = (0, 0.5, 1)
 SLIPS_OF_METHOD = {  # Whoever makes one of these makes it all through a sheet.
     "natural_log": "The natural logarithm in place of log2",
@@ -68,7 +69,6 @@ class Cell:
     finding: Finding | None = None
     asked: Solution | None = None
     earned: int = 0
-    remark: str = ""  # Why it earns what its verdict alone would not.
 
 
 class MarkedNode:
@@ -78,68 +78,43 @@ class MarkedNode:
         self.node, self.form = node, NodeForm(sheet.problem, node)
         thresholds, faults = self._thresholds(work)
         self.solver = Solver(sheet.problem, node, thresholds, {}) if thresholds else self.form.solver
-        claims, unreadable = self._claims(work)
-        self.not_asked = len(work.claims) - len(claims) - len(unreadable)
+        figures = [self.solver.solve(one.claim._replace(threshold=None), True) for one in self.form.figures.values()]
+        written = _first_claims(self.solver, work)
+        claims = {place: written[place][0] for place in map(_place, figures) if place in written}
+        self.not_asked = len(work.claims) - len(claims)
 
         has_choice = len(splits_asked(node)) > 1
         marking = Marking(sheet.record.tolerance, usual_only=True)
-        answers, _ = answers_to(self.solver, list(claims.values()), marking)
+        answers, unreadable = answers_to(self.solver, list(claims.values()), marking)
         judge(answers, marking)
         chosen = NodeAnswer(found_thresholds=list(thresholds), best=work.best if has_choice else None)
-        choices = {
-            (one.measure, one.column): one for one in judge_choices(self.solver, answers, chosen, marking) + faults
-        }
-        found = {_place(answer.solution): answer.finding for answer in answers} | unreadable
-        self.choice = next((one for one in choices.values() if one.measure == "best"), None)
+        choices = judge_choices(self.solver, answers, chosen, marking) + faults
+        self.choice = next((one for one in choices if one.measure == "best"), None)
+        on_thresholds = {one.column: one for one in choices if one.measure == "threshold"}
+        on_figures = {_place(answer.solution): answer.finding for answer in answers}
+        on_figures |= zip([place for place in claims if place not in on_figures], unreadable)
 
-        self.cells: list[Cell] = []
-        for asked in self.form.figures.values():
-            if asked.claim.column in thresholds:
-                asked = self.solver.solve(asked.claim._replace(threshold=None), True)
-            self.cells.append(Cell(worth(asked), found.get(_place(asked)), asked))
-        for split in self.form.thresholds.values():
-            self.cells.append(Cell(CHOICE_MARKS, choices.get(("threshold", split.column.name))))
+        self.cells = [Cell(worth(asked), on_figures.get(_place(asked)), asked) for asked in figures]
+        self.cells += [Cell(CHOICE_MARKS, on_thresholds.get(one.column.name)) for one in self.form.thresholds.values()]
         if has_choice:
             self.cells.append(Cell(CHOICE_MARKS, self._choice_by_own_scores()))
         self._award(charged)
 
     def _thresholds(self, work: NodeAnswer) -> tuple[dict[Hashable, float], list[Finding]]:
         """The student's thresholds; and findings on those that cannot be used, in whose place the best one is."""
-        usable, faults = {}, []
-        for best in self.form.thresholds.values():
-            name = best.column.name
-            if name not in work.thresholds:
-                continue
+        usable, faults, split = {}, [], self.form.solver.split
+        for name in [one.column.name for one in self.form.thresholds.values() if one.column.name in work.thresholds]:
             try:
                 threshold = figure_in(work.thresholds[name]).value
             except ValueError as error:
                 faults.append(Finding.unreadable(Claim("threshold", name), f"Threshold of {quoted(name)}", error))
                 continue
-            if len(self.form.solver.split(name, threshold).conditions) == len(best.conditions):
+            if len(split(name, threshold).conditions) == len(split(name).conditions):
                 usable[name] = threshold
             else:
-                message = f"{quoted(name)}: {work.thresholds[name]} leaves every row on one side."
-                faults.append(
-                    Finding("threshold", name, None, threshold, best.threshold, "wrong", "other_threshold", message)
-                )
+                claim, why = Claim("threshold", name), f"{quoted(name)}: {threshold:g} leaves every row on one side."
+                faults.append(Finding.on(claim, threshold, split(name).threshold, "wrong", "other_threshold", why))
         return usable, faults
-
-    def _claims(
-        self, work: NodeAnswer
-    ) -> tuple[dict[tuple[Hashable, Key], Claim], dict[tuple[Hashable, Key], Finding]]:
-        """The first figure written in each cell that the form asks for; and findings on those that are not numbers."""
-        wanted = set(map(_place, self.form.figures.values()))
-        claims, unreadable = {}, {}
-        for claim, asked in figures_asked(self.solver, work):
-            place = _place(asked)
-            if place in wanted:
-                wanted.remove(place)
-                try:
-                    figure_in(claim.written)
-                    claims[place] = claim
-                except ValueError as error:
-                    unreadable[place] = Finding.unreadable(claim, asked.title, error)
-        return claims, unreadable
 
     def _choice_by_own_scores(self) -> Finding | None:
         """The finding on the chosen column, which is carried if no column scores higher by the student's figures."""
@@ -198,22 +173,23 @@ class MarkedNode:
         return self._mistakes([cell for cell in sources if cell.asked]) > 1
 
     def _award(self, charged: set[Hashable]) -> None:
-        """Set what each cell earns."""
+        """Set what each cell earns; and say why, where its verdict alone does not."""
         shows_working = self._shows_working()
         for cell in self.cells:
             mistake = self._mistake(cell)
             if not cell.finding or (mistake and mistake not in charged):
                 charged.add(mistake)
             elif self._could_be_a_guess(cell.finding, shows_working):
-                cell.remark = "" if mistake else "It earns no marks: too little of the working around it is right."
+                why = "" if mistake else "It earns no marks: too little of the working around it is right."
+                cell.finding = cell.finding.adding(why)
             else:
                 cell.earned = cell.worth
-                cell.remark = "This mistake has cost marks already." if mistake else ""
+                cell.finding = cell.finding.adding("This mistake has cost marks already." if mistake else "")
 
-    def branches(self) -> Sequence[Condition]:
-        """The branches of the student's split, less any that a misplaced row made them take for a leaf."""
+    def branches(self) -> Sequence[Condition] | None:
+        """The branches of any chosen column, less those that a misplaced row made the student take for a leaf."""
         if not self.choice or self.choice.verdict == "unreadable":
-            return best_branches(self.node)
+            return None
         column, classes = self.choice.column, len(self.node.counts)
         counts = self._counts(column) if self._is_one_row_out(column) else []
         zeros = Counter(branch for branch, given, _ in counts if given == 0)
@@ -221,22 +197,19 @@ class MarkedNode:
         return [condition for branch, condition in enumerate(conditions) if zeros[branch] < classes - 1]
 
 
-def figures_asked(solver: Solver, work: NodeAnswer) -> list[tuple[Claim, Solution]]:
-    """Each figure of the work that means something at this node, with what it is the figure of."""
-    figures = []
-    for written in work.claims:
-        claim = written._replace(threshold=None)
+def _first_claims(solver: Solver, work: NodeAnswer) -> dict[tuple[Hashable, Key], tuple[Claim, Solution]]:
+    """By its cell, the first figure written for each thing that exists at this node, with its solution."""
+    claims: dict[tuple[Hashable, Key], tuple[Claim, Solution]] = {}
+    for claim in (one._replace(threshold=None) for one in work.claims):
         with suppress(ValueError):
-            figures.append((claim, solver.solve(claim, True)))
-    return figures
+            solution = solver.solve(claim, True)
+            claims.setdefault(_place(solution), (claim, solution))
+    return claims
 
 
 def _place(asked: Solution) -> tuple[Hashable, Key]:
     """What tells a figure's cell from the node's others."""
     return asked.claim.column, asked.usual.key
-
-
-# One student's marks, and the feedback that accounts for every one of them.
 
 
 class Marks(Check):
@@ -254,13 +227,12 @@ class Marks(Check):
         self._title, self._remarks = title, notes
         self._nodes = [(one.node.title, one.cells) for one in nodes]
         self._cells = [cell for one in nodes for cell in one.cells]
-        findings = []
-        for one in nodes:
-            under = f"Under {one.node.title}: " if one.node.path else ""
-            for cell in one.cells:
-                if cell.finding:
-                    message = f"{under}{cell.finding.message} {cell.remark}".strip()
-                    findings.append(cell.finding._replace(message=message, node=one.node.title, marks=cell.worth))
+        findings = [
+            at_node(cell.finding._replace(marks=cell.worth), one.node.title, "All rows")
+            for one in nodes
+            for cell in one.cells
+            if cell.finding
+        ]
         self.causes = [finding.cause for finding in findings if finding.cause]
         super().__init__(title, findings, len(self._cells) - len(findings), notes, marked=True)
 
@@ -302,14 +274,9 @@ def _feedback(cells: Sequence[Cell]) -> Iterator[list[str]]:
         if cell.finding and cell not in right:
             verdict = "repeated" if cell.earned else cell.finding.verdict
             verdict = "follows" if cell.finding.cause == "carried" else verdict
-            yield row([cell], verdict, f"{cell.finding.message} {cell.remark}".strip())
+            yield row([cell], verdict, cell.finding.message)
     if blank:
         yield row(blank, "blank", f"{counted(len(blank), 'cell')} left empty.")
-
-
-# Marking a filled sheet: which node each form is about, and which nodes were left out.
-
-PATH_EVIDENCE = 3  # In telling which node a form is about, its path counts for as much as this many right figures.
 
 
 class FilledForm:
@@ -317,6 +284,7 @@ class FilledForm:
 
     def __init__(self, sheet: Sheet, path: str, work: NodeAnswer) -> None:
         self.sheet, self.path, self.work = sheet, path, work
+        self.label = f"The form with the path {quoted(path[:100])}" if path else "The form with no path"
         self.named: NodeRecord | None = None
         with suppress(ValueError):
             self.named = sheet.problem.named(path) if path else None
@@ -331,13 +299,10 @@ class FilledForm:
     def right_figures(self, node: NodeRecord) -> int:
         """How many of the figures would be right, if the form were about this node."""
         if node.path not in self._right:
-            right = 0
-            for claim, asked in figures_asked(Solver(self.sheet.problem, node, {}, {}), self.work):
+            self._right[node.path], tolerance = 0, self.sheet.record.tolerance
+            for claim, asked in _first_claims(Solver(self.sheet.problem, node, {}, {}), self.work).values():
                 with suppress(ValueError):
-                    right += bool(
-                        verdict_on(figure_in(claim.written), asked.usual.formula, self.sheet.record.tolerance)
-                    )
-            self._right[node.path] = right
+                    self._right[node.path] += bool(verdict_on(figure_in(claim.written), asked.usual.formula, tolerance))
         return self._right[node.path]
 
     def may_be_about(self, node: NodeRecord, is_due: bool) -> bool:
@@ -353,43 +318,38 @@ class FilledForm:
         return self.right_figures(node) + PATH_EVIDENCE * self.names(node)
 
 
-def forms_in_parts(sheet: Sheet, parts: Sequence[Part]) -> list[FilledForm]:
-    """The forms of a file that have something written in them."""
+def _filled_forms(sheet: Sheet, parts: Sequence[Part]) -> list[FilledForm]:
+    """The forms that have something written in them. A form's number, left in place of its path, is no path."""
     forms = []
-    for path, tables, chosen in parts[: 2 * MOST_NODES]:
-        for path_in_table, work in _works(sheet, tables):
+    for heading, tables, chosen in parts[: 2 * MOST_NODES]:
+        by_node: dict[str | None, NodeAnswer] = {}
+        for table in tables_in(tables):
+            AnswerTable(table, sheet.problem).add_to(by_node)
+        for name, work in by_node.items():
             work.best = next(filter(None, chosen), work.best)
-            forms.append(FilledForm(sheet, path_in_table if path is None else path, work))
-    return [form for form in forms if _is_filled(form.work)]
+            path = sheet.root.title if name is None or name == "1" else "" if name.isdigit() else name
+            if work.claims or work.found_thresholds or work.best is not None:
+                forms.append(FilledForm(sheet, path if heading is None else heading, work))
+    return forms[: 2 * MOST_NODES]
 
 
-def forms_in_frames(sheet: Sheet, tables: pd.DataFrame | list[pd.DataFrame]) -> list[FilledForm]:
-    """The forms of a frame that have something written in them."""
-    return [FilledForm(sheet, path, work) for path, work in _works(sheet, tables) if _is_filled(work)]
-
-
-def _works(sheet: Sheet, tables: pd.DataFrame | list[pd.DataFrame]) -> list[tuple[str, NodeAnswer]]:
-    """Each node's path and work. A form's number, left in place of its path, is no path."""
-    works: dict[str | None, NodeAnswer] = {}
-    for table in tables_in(tables):
-        AnswerTable(table, sheet.problem).add_to(works)
-    paths = [sheet.root.title if name is None or name == "1" else "" if name.isdigit() else name for name in works]
-    return list(zip(paths, works.values()))
-
-
-def _is_filled(work: NodeAnswer) -> bool:
-    return bool(work.claims or work.found_thresholds) or work.best is not None
-
-
-def marked(sheet: Sheet, forms: list[FilledForm]) -> Marks:
+def mark_sheet(sheet: Sheet, parts: Sequence[Part]) -> Marks:
     """The marks for the student's own tree. Work on one of the key's nodes counts too."""
-    waiting = forms[: 2 * MOST_NODES]
+    forms = _filled_forms(sheet, parts)
+    waiting, notes = list(forms), []
     done: dict[tuple[Condition, ...], MarkedNode] = {}
     charged: set[Hashable] = set()
-    notes = []
 
     def own_branches(node: NodeRecord) -> Sequence[Condition]:
-        return done[node.path].branches() if node.path in done else best_branches(node)
+        """Those of the chosen column. If none is chosen, those that most paths name; or else the key's."""
+        marked = done.get(node.path)
+        if marked and (chosen := marked.branches()) is not None:
+            return chosen
+        splits = [marked.solver.split(one.column.name) if marked else one for one in splits_asked(node)]
+        return max(
+            [best_branches(node), *(split.conditions for split in splits)],
+            key=lambda branches: sum(form.names(sheet.child(node, branch)) for form in forms for branch in branches),
+        )
 
     while True:
         own_tree = sheet.nodes_to_split(own_branches)
@@ -404,17 +364,12 @@ def marked(sheet: Sheet, forms: list[FilledForm]) -> Marks:
         waiting.remove(form)
         done[node.path] = MarkedNode(sheet, node, form.work, charged)
         if not form.names(node):
-            notes.append(f"The form {_labelled(form)} is marked as {node.title}, which its figures fit best.")
+            notes.append(f"{form.label} is marked as {node.title}, which its figures fit best.")
         if done[node.path].not_asked:
             figures = counted(done[node.path].not_asked, "figure")
             notes.append(f"{node.title}: {figures} that the sheet does not ask for did not count.")
 
     for form in waiting:
-        notes.append(f"The form {_labelled(form)} is not marked: it is about no branch that is left to split.")
+        notes.append(f"{form.label} is not marked: it is about no branch that is left to split.")
     nodes = [*done.values(), *(MarkedNode(sheet, node, NodeAnswer(), charged) for node in due)]
-    heading = ", ".join(filter(None, [sheet.record.title, sheet.record.student, sheet.record.name]))
-    return Marks(heading, nodes, notes)
-
-
-def _labelled(form: FilledForm) -> str:
-    return f"with the path {quoted(form.path[:100])}" if form.path else "with no path"
+    return Marks(", ".join(filter(None, [sheet.record.title, sheet.record.owner])), nodes, notes)

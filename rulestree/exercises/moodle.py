@@ -83,10 +83,8 @@ def _question_text(sheet: Sheet) -> str:
     gaps |= {name: f"{{{CHOICE_MARKS}:NUMERICAL:={split.threshold}:0}}" for name, split in form.thresholds.items()}
     blocks = [sheet.task(depth=1), data(root), *sheet.conventions(fractions=False), Heading("The root node"), form.grid]
     parts = [_html(block, gaps) for block in blocks]
-    choices = []
-    for split in splits_asked(root):
-        is_right = split.column.name in root.winners
-        choices.append(("=" if is_right else "") + _in_a_gap(name_of(split.column)))
+    columns = [split.column for split in splits_asked(root)]
+    choices = [("=" if column.name in root.winners else "") + _in_a_gap(name_of(column)) for column in columns]
     if len(choices) > 1:
         parts.append(f"<p>Chosen column: {{{CHOICE_MARKS}:MULTICHOICE_V:{'~'.join(choices)}}}</p>")
     return "\n".join(parts)

@@ -171,6 +171,7 @@ document.addEventListener("change", ({ target }) => {
 document.getElementById("clear").addEventListener("click", () => {
   if (!confirm("Clear all your answers on this page?")) return;
   for (const field of fields.values()) keep(Object.assign(field, { value: "" }));
+  for (const button of document.querySelectorAll("[aria-expanded=true]")) button.click();
   show();
 });
 show();

@@ -1,4 +1,4 @@
-"""An exercise's table and settings, its nodes, and its sheet and key as documents."""
+"""An exercise's table and settings, which every sheet carries as a code; its nodes; and its sheet and key."""
 
 from __future__ import annotations
 
@@ -26,18 +26,21 @@ from ..working.grid import Layout, decision
 from ..working.node import NodeRecord, Split
 from ..working.problem import Problem
 
-# An exercise's table and settings. Every sheet carries them as a code, so that any later release can mark it.
-
 VERSION = 1
 CODE = re.compile(r"rulestree-sheet-(\d{1,4}):([\w=-]+)", re.ASCII)
 CRITERIA = ("gain", "gain_ratio", "gini", "error")
 MOST_ROWS, MOST_COLUMNS, MOST_VALUES, MOST_CLASSES, MOST_DEPTH, MOST_NODES = 200, 10, 15, 8, 4, 15
 LONGEST, MOST_BYTES = 200, 500_000  # Of any one text; and of a whole record.
+SHOW_WORKING = "Show all your figures: a choice with no working earns no marks."
+TYPED_PATHS = "Name each node by its path, like Size = big AND Age <= 30."
+CHOSEN_PATHS = "Choose each node's path from the list, in which t is your own threshold."
 
 
 class Record(NamedTuple):
+    """All that marking needs to know of a sheet. The fields' names are saved in its code, so they cannot change."""
+
     columns: list[str]  # The target is the last.
-    rows: list[list[Any]]  # Text for a category, a number for an amount, None where missing.
+    rows: list[list[Any]]  # Text in a categorical column, numbers in any other, and None where missing.
     counts: list[float] | None
     criterion: str
     depth: int
@@ -50,9 +53,7 @@ class Record(NamedTuple):
     def checked(self) -> Record:
         """This record, if it is within the limits of an exercise."""
         if not (0 < len(self.rows) <= MOST_ROWS and 1 < len(self.columns) <= MOST_COLUMNS + 1):
-            raise ValueError(
-                f"An exercise has up to {MOST_ROWS} rows, and from 1 to {MOST_COLUMNS} columns and a target"
-            )
+            raise ValueError(f"An exercise has up to {MOST_ROWS} rows, and 1 to {MOST_COLUMNS} columns and a target")
         for name, cells in zip(self.columns, zip(*self.rows)):
             most = MOST_CLASSES if name == self.columns[-1] else MOST_VALUES
             if len({cell for cell in cells if isinstance(cell, str)}) > most:
@@ -67,19 +68,15 @@ class Record(NamedTuple):
     def frame(self) -> pd.DataFrame:
         return pd.DataFrame(self.rows, columns=self.columns)
 
-    def unissued(self) -> Record:
-        """The exercise itself, without whom it was handed out to."""
-        return self._replace(student="", name="", assignment="")
+    @property
+    def owner(self) -> str:
+        """The student's ID and name, as far as they are known."""
+        return ", ".join(filter(None, [self.student, self.name]))
 
     def code(self) -> str:
         """The record as one word, for a sheet to carry."""
-        fields = {name: getattr(self, name) for name in FIELDS}
-        packed = zlib.compress(json.dumps(fields, separators=(",", ":")).encode(), 9)
+        packed = zlib.compress(json.dumps(self._asdict(), separators=(",", ":")).encode(), 9)
         return f"rulestree-sheet-{VERSION}:{base64.urlsafe_b64encode(packed).decode()}"
-
-
-# Written out, so that renaming a field above cannot change what sheets hold.
-FIELDS = ("columns", "rows", "counts", "criterion", "depth", "tolerance", "title", "student", "name", "assignment")
 
 
 def check_settings(criterion: str, depth: int, tolerance: float) -> None:
@@ -101,17 +98,15 @@ def record_in(texts: Iterable[Any]) -> Record | None:
         raise ValueError("This sheet was made by a later release of rulestree: upgrade it")
     try:
         unpacked = zlib.decompressobj().decompress(base64.urlsafe_b64decode(found[2]), MOST_BYTES)
-        fields = {"assignment": ""} | json.loads(unpacked)  # Sheets of release 0.2.0 name none.
-        return Record(*(fields[name] for name in FIELDS)).checked()
-    except (ValueError, TypeError, KeyError, RecursionError, zlib.error):
+        return Record(**json.loads(unpacked)).checked()
+    except (ValueError, TypeError, RecursionError, zlib.error):
         raise ValueError("The sheet's code is damaged") from None
 
 
-# An exercise's nodes, and its sheet and key as documents.
-
-SHOW_WORKING = "Show all your figures: a choice with no working earns no marks."
-TYPED_PATHS = "Name each node by its path, like Size = big AND Age <= 30."
-CHOSEN_PATHS = "Choose each node's path from the list, in which t is your own threshold."
+def file_name(student: str) -> str:
+    """An ID as a name of letters, digits and dashes only, which stays in the folder meant, on any system."""
+    name = re.sub(r"[^\w-]+", "_", student).strip("_-")[:40]
+    return f"sheet_{name}".rstrip("_") if re.fullmatch(r"(?i)|con|prn|aux|nul|com\d|lpt\d", name) else name
 
 
 def best_branches(node: NodeRecord) -> Sequence[Condition]:
@@ -137,17 +132,16 @@ class NodeForm:
     def figures(self) -> dict[str, Solution]:
         """Each field's figure, found by giving `check` the form with the fields' names written in it."""
         rows = [[cell.name if isinstance(cell, Field) else cell for cell in row] for row in self.grid.rows]
-        works: dict[str | None, NodeAnswer] = {}
-        AnswerTable(WrittenTable(self.grid.header, rows), self.solver.problem).add_to(works)
-        return {one.written: self.solver.solve(one._replace(threshold=None), True) for one in works[None].claims}
+        by_node: dict[str | None, NodeAnswer] = {}
+        AnswerTable(WrittenTable(self.grid.header, rows), self.solver.problem).add_to(by_node)
+        return {one.written: self.solver.solve(one._replace(threshold=None), True) for one in by_node[None].claims}
 
     @cached_property
     def thresholds(self) -> dict[str, Split]:
         """The best split, for each field that asks for a threshold."""
-        if self.grid.header[2] != "Threshold":
-            return {}
         splits = {name_of(split.column): split for split in self.node.splits.values()}
-        return {row[2].name: splits[row[0]] for row in self.grid.rows if isinstance(row[2], Field)}
+        rows = self.grid.rows if self.grid.header[2] == "Threshold" else []
+        return {row[2].name: splits[row[0]] for row in rows if isinstance(row[2], Field)}
 
     def filled(self) -> Grid:
         """The table with the right answers in it."""
@@ -219,17 +213,15 @@ class Sheet:
 
     def heading(self) -> Document:
         """The title, whose sheet it is, and the task."""
-        student = ", ".join(filter(None, [self.record.student, self.record.name]))
-        owner = [Paragraph(f"Sheet for {student}")] if student else []
+        owner = [Paragraph(f"Sheet for {self.record.owner}")] if self.record.owner else []
         return [Heading(self.record.title, 2), *owner, self.task(self.record.depth)]
 
     def conventions(self, fractions: bool = True) -> Document:
         """The formulas to use, and how exact a figure must be."""
         weights = "; a weight may be a fraction, like 5/14" if fractions else ", weights too"
-        accuracy = (
-            f"Work to three decimals{weights}. A figure within {self.record.tolerance} of the true one is accepted."
-        )
-        return [Heading("Conventions", 3), *map(Paragraph, [*conventions(self.root), accuracy])]
+        accepted = f"A figure within {self.record.tolerance} of the true one is accepted."
+        sentences = [*conventions(self.root), f"Work to three decimals{weights}. {accepted}"]
+        return [Heading("Conventions", 3), *map(Paragraph, sentences)]
 
     def blank(self) -> Document:
         """The sheet to fill in."""
@@ -277,17 +269,12 @@ class Sheet:
 
     def frame(self, key: bool) -> pd.DataFrame:
         """Every node's form in one table. In the blank, a node's number stands where its path is to go."""
-        forms: list[tuple[str, Grid, object]]
         if key:
-            forms = [(node.title, NodeForm(self.problem, node).filled(), node.winners[0]) for node in self.nodes]
+            frames = {node.title: as_frame(NodeForm(self.problem, node).filled()) for node in self.nodes}
+            for node in self.nodes:
+                frames[node.title]["Chosen"] = pd.Series(node.winners[:1], dtype=object)
         else:
             names = [self.root.title, *map(str, range(2, self.form_count + 1))]
-            forms = [(name, form_grid(self.root), None) for name in names]
-        frames = []
-        for name, grid, chosen in forms:
-            frame = as_frame(grid)
-            frame.insert(0, "Node", name)
-            frame["Chosen"] = pd.Series([chosen], dtype=object)
-            frames.append(frame)
-        whole = pd.concat(frames, ignore_index=True).astype(object)
+            frames = dict.fromkeys(names, as_frame(form_grid(self.root)).assign(Chosen=None))
+        whole = pd.concat(frames, names=["Node"]).reset_index("Node").reset_index(drop=True).astype(object)
         return whole.where(whole.notna(), None)

@@ -8,7 +8,7 @@ import shutil
 import pandas as pd
 import pytest
 
-from rulestree import exercise, hand_out, mark
+from rulestree import RulesTreeWarning, exercise, hand_out, mark
 from rulestree.cli.console import main
 from rulestree.exercises.class_list import read_class_list
 from rulestree.exercises.sheet import record_in
@@ -194,7 +194,16 @@ def test_grades_go_back_as_the_system_imports_them(run, tmp_path, text, expected
 @pytest.mark.parametrize(
     ("text", "first", "system"),
     [
-        (MOODLE.replace(",009,", ",,"), ("zoe@example.org", "Zoë de la Cruz"), "Moodle"),
+        (re.sub(r",00\d,", ",,", MOODLE), ("zoe@example.org", "Zoë de la Cruz"), "Moodle"),
+        (MOODLE.replace(",", ":"), ("007", "Zoë de la Cruz"), "Moodle"),
+        ("No,Name,Student ID\n1,Al Ek,s7\n", ("s7", "Al Ek"), None),
+        ("1001,Ann,Student\n1002,Bo,Student\n", ("1001", "Ann Student"), None),
+        ("1001,Ann,No\n1002,Bo,Wu\n1003,Cy,Fox\n", ("1001", "Ann No"), None),
+        ("s1,Lee,Lee\n", ("s1", "Lee Lee"), None),
+        ("Matrikelnummer;Vorname;Nachname\n1001;A;X\n1002;B;Y\n", ("1001", "A X"), None),
+        ("学号,姓名\n2024001,王芳\n", ("2024001", "王芳"), None),
+        ("CS101 class list\n\nID,Name\n1,A\n2,B\n", ("1", "A"), None),
+        ("| ID | Name |\n|---|---|\n| 007 | None |\n", ("007", "None"), None),
         (MOODLE.replace(",", "\t").replace("Last name", "Surname"), ("007", "Zoë de la Cruz"), "Moodle"),
         ("First name,Last name,Email address,Groups\nAl,Ek,ek@example.org,A\n", ("ek@example.org", "Al Ek"), "Moodle"),
         ("Vorname;Nachname;ID-Nummer;E-Mail-Adresse\nAl;Ek;7;ek@example.org\n", ("ek@example.org", "Al Ek"), "Moodle"),
@@ -229,3 +238,96 @@ def test_names_are_not_taken_for_ids(tmp_path):
 def test_a_class_list_that_pandas_has_read():
     students, _ = read_class_list(pd.read_csv(io.StringIO(CANVAS)))
     assert students == [("51", "de la Cruz, Zoë"), ("52", "Ng, Zoë"), ("53", "Ek, Al")]
+
+
+@pytest.mark.parametrize(
+    "text", ["jsmith\nang\n", "Ann,Student,1001\nBo,Wu,1002\n", "My class,,\nNr,Nom,Prénom\n1,A,B\n"]
+)
+def test_a_first_row_that_may_be_a_student_is_not_guessed_at(run, tmp_path, text):
+    (tmp_path / "class.csv").write_text(text, "utf-8")
+    status, _, error = run("exercise w --students class.csv -o out")
+    assert status == 2 and "may be a student or a heading" in error and "--id-column" in error
+
+
+def test_the_first_row_can_be_settled(run, tmp_path):
+    (tmp_path / "logins.txt").write_text("jsmith\nang\n")
+    (tmp_path / "titled.csv").write_text("My class,,\nNr,Nom,Prénom\n1,A,B\n", "utf-8")
+    assert run("exercise w --students logins.txt --no-header -f text -o a")[0] == 0
+    assert run("exercise w --students titled.csv --id-column Nr -f text -o b")[0] == 0
+    assert sorted(path.stem for path in tmp_path.glob("*/sheets/*")) == ["1", "ang", "jsmith"]
+
+
+def test_a_late_student_with_no_id_number_changes_nobody_elses_sheet(run, tmp_path):
+    (tmp_path / "class.csv").write_text(MOODLE, "utf-8")
+    (tmp_path / "later.csv").write_text(MOODLE + "Jo,Late,,,,jo@example.org,-,1760000000\n", "utf-8")
+    run("exercise week3 --students class.csv --depth 1 -f markdown -o first")
+    said = run("exercise week3 --students later.csv --depth 1 -f markdown -o second")[2]
+    assert "Jo Late has no ID number, so their sheet is under jo@example.org" in said
+    hand_in(tmp_path / "first", "007", tmp_path / "back")
+    hand_in(tmp_path / "second", "jo_example_org", tmp_path / "back")
+    run("mark back --issued second -o marks")
+    grades = pd.read_csv("marks/grades.csv", index_col="Email address").iloc[:, -1]
+    assert grades.to_dict() == {"zoe@example.org": 100, "jo@example.org": 100}
+
+
+def test_a_student_with_no_id_at_all_is_named():
+    with pytest.warns(RulesTreeWarning, match="Bo has no ID, and gets no sheet"):
+        assert read_class_list(pd.DataFrame({"ID": [7, None], "Name": ["Al", "Bo"]})).students == [("7", "Al")]
+
+
+@pytest.mark.parametrize(
+    ("text", "student", "match"),
+    [
+        ("First name,Last name,Student number,ID number\nAl,Ek,77,m1\n", "77", ("ID number", "m1")),
+        ("Student number,First name,Last name,Email address\n77,Al,Ek,a@b.org\n", "77", ("Email address", "a@b.org")),
+        ("ID number,First name,Last name\n77,Al,Ek\n", "77", ("ID number", "77")),
+        ("Username,Course total (Real)\naek,-\n", "aek", ("Username", "aek")),
+        ("ID,Name\n77,Al Ek\n", "77", ("student", "77")),
+    ],
+)
+def test_grades_are_out_of_the_points_and_under_a_field_that_moodle_matches(run, tmp_path, text, student, match):
+    (tmp_path / "class.csv").write_text(text)
+    run("exercise w --students class.csv --depth 1 -f markdown -o out")
+    hand_in(tmp_path / "out", student, tmp_path / "back")
+    run("mark back --issued out --points 20 -o marks")
+    row = pd.read_csv("marks/grades.csv", dtype=str).iloc[0]
+    assert (row.index[0], row.iloc[0]) == match and float(row.iloc[-1]) == 20
+    assert "Grade: 20 of 20." in (tmp_path / f"marks/feedback/{student}.html").read_text("utf-8")
+
+
+def test_the_page_in_place_of_its_answers_gets_no_grade(run, tmp_path):
+    (tmp_path / "class.csv").write_text(MOODLE, "utf-8")
+    run("exercise w --students class.csv --depth 1 -o out")
+    assert run("mark out/sheets --issued out -o marks")[0] == 0
+    assert pd.read_csv("marks/grades.csv").empty
+    assert pd.read_csv("marks/details.csv")["note"][0].startswith("007.html is the page, which holds no answers")
+
+
+def test_a_file_that_cannot_be_marked_is_in_its_students_row(tmp_path):
+    issued, back = tmp_path / "issued", tmp_path / "back"
+    people = {"1": "Al Ek", "2": "Zoë Ng", "3": ". Sukarno", "51": "Fox, Cy", "s5": "", "s6": "Bo Wu", "s7": "Bo Wu"}
+    hand_out(people, issued, "md", depth=1)
+    hand_in(issued, "3", back / ". Sukarno_9_assignsubmission_file")
+    for name in (
+        "Al Ek_2_assignsubmission_file/scan.pdf",
+        "Zoe\u0308 Ng_1_assignsubmission_file/answers.json",  # As a Mac unzips it.
+        ". Sukarno_9_assignsubmission_file/photo.jpg",
+        "foxcy_51_880_work.pdf",
+        "answers-s5 (1).json",
+        "Bo Wu_8_assignsubmission_file/scan.pdf",
+        ".git/config",
+        "__MACOSX/Al Ek_2_assignsubmission_file/._scan.pdf",
+    ):
+        (back / name).parent.mkdir(parents=True, exist_ok=True)
+        (back / name).write_text('[["rulestree-sheet-1:eNo')
+    grades = mark(back, issued).to_frame().set_index("student")
+    expected = {
+        "1": "'.pdf'",
+        "2": "not a readable",
+        "3": "photo.jpg (A filled",
+        "51": "'.pdf'",
+        "s5": "not a readable",
+    }
+    expected |= {"s6": "Not handed in", "s7": "Not handed in", "": "'.pdf'"}
+    assert list(grades.index) == list(expected) and grades["score"].dropna().to_dict() == {"3": 1}
+    assert all(words in grades["note"][student] for student, words in expected.items())

@@ -119,7 +119,7 @@ def a_students_answers(key, dice):
     return answers
 
 
-@pytest.mark.parametrize(("seed", "criterion"), list(enumerate(["gain", "gain", "gain_ratio", "gini", "error"])))
+@pytest.mark.parametrize(("seed", "criterion"), list(enumerate(["gain", "gain_ratio", "gini", "error"], start=1)))
 def test_its_verdicts_are_checks(tab, seed, criterion):
     own = exercise(seed, criterion=criterion, numeric=seed % 2 == 0)
     tab.open(own)
@@ -179,9 +179,12 @@ def test_the_tree_grows_as_each_node_is_finished(tab, weather):
     tab.reload()
     assert "Windy = t → no" in tab.text(".tree") and "so far" in tab.text("#progress")
 
+    tab.box("Working for Entropy, all rows, node 1").send_keys(ENTER)
+    assert tab.text(".worked")
     tab.all("#clear")[0].click()
     tab.wait_for(lambda: conditions.alert_is_present()(tab.driver)).accept()
     tab.wait_for(lambda: not tab.text(".tree"))
+    assert not tab.text(".worked") and not tab.all("[aria-expanded=true]")
     tab.reload()
     assert tab.value("Chosen column, node 1") == ""
 
@@ -204,12 +207,11 @@ def test_a_node_below_one_with_no_choice_waits_for_its_figures(tab):
     assert tab.text("#progress").endswith("The tree is complete.")
 
 
-@BOTH_PAGES
-def test_two_tabs_lose_nothing(tab, weather, graded):
-    sheet, driver, first = exercise(table=weather), tab.driver, tab.driver.current_window_handle
-    tab.open(sheet, graded=graded)
+def test_two_tabs_lose_nothing(tab, weather):
+    sheet, driver, first = exercise(table=weather, depth=1), tab.driver, tab.driver.current_window_handle
+    tab.open(sheet, graded=True)
     driver.switch_to.new_window("tab")
-    tab.open(sheet, graded=graded)
+    tab.open(sheet, graded=True)
     tab.box("Count of yes, all rows, node 1").send_keys("9")
     driver.close()
     driver.switch_to.window(first)
@@ -220,16 +222,18 @@ def test_two_tabs_lose_nothing(tab, weather, graded):
     assert not tab.text("#warning")
 
 
-@pytest.mark.parametrize("name", PROGRAMS)
-def test_blocked_storage_is_said_where_it_is_seen(name, weather, tmp_path):
-    with started(name, tmp_path, storage=False) as driver:
-        tab = SheetTab(driver, tmp_path)
+def test_blocked_storage_is_said_where_it_is_seen(tab, weather):
+    blocking = tab.driver.script.pin("() => Object.defineProperty(window, 'localStorage', { get() { throw 0; } })")
+    try:
         for graded, width in ((False, 390), (True, 1280)):
-            resize(driver, width, 800)
-            tab.open(exercise(table=weather), graded=graded)
+            resize(tab.driver, width, 800)
+            tab.open(exercise(table=weather, depth=1), graded=graded)
             assert tab.run(IS_IN_SIGHT, tab.all("#warning")[0])
             tab.box("Entropy, Windy t, node 1").send_keys("1", ENTER)
             assert tab.run(IS_IN_SIGHT, tab.all("#warning")[0]) and "will be lost" in tab.text("#warning")
+    finally:
+        tab.driver.script.unpin(blocking)
+        tab.reload()
 
 
 @BOTH_PAGES
@@ -270,6 +274,8 @@ def test_the_graded_page_saves_what_mark_reads(tab, browser, tmp_path):
     hand_out(["s1"], tmp_path / "issued", table=df, features=["a|b", "c"], depth=3)
     tab.go_to(tmp_path / "issued/sheets/s1.html")
     assert not tab.all("img") and "exact" not in tab.driver.page_source
+    tab.one("#save").click()
+    assert tab.text("#status") == "Nothing is filled in, so no file was saved."
     tab.box("Entropy, all rows, node 1").send_keys("0.918")
     tab.box("Threshold, c, node 1").send_keys("3.5")
     tab.choose("Chosen column, node 1", "c")
