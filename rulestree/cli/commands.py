@@ -1,4 +1,4 @@
-"""Each command, as a few calls to the library."""
+"""What all commands share, and the commands for models, each as a few calls to the library."""
 
 from __future__ import annotations
 
@@ -22,11 +22,8 @@ from ..evaluation.figures import RuleFigures
 from ..fitted import FittedModel
 from ..loading import catalogue, from_rules_file, load, load_dataset, rules_text
 from ..models.rule_text import is_source_file
-from ..printing import document as preview
-from ..printing import office, outline
-from ..printing import office as spreadsheets
-from ..printing import preview as tree_preview
-from ..printing.document import Document, Grid, Hint, Paragraph, to_text
+from ..printing import office, outline, preview
+from ..printing.document import Document, Grid, Hint, Paragraph, shortened, to_text
 from ..printing.markup import to_page
 from ..printing.rules import table_and_results
 from ..reports import report
@@ -53,25 +50,22 @@ EXTENSIONS = {
 
 
 class Job:
+    """One run of a command, which is the method of that name. `given` holds the parsed arguments."""
+
     def __init__(self, arguments: Namespace) -> None:
         self.given, self.remark, self.status = vars(arguments), "", 0
-        self.output = self.given.get("path") or arguments.output
+        self.output = self.given.get("path") or self.given.get("output")
         suffix = Path(self.output or "x.text").suffix.lower()
         self.format = self.given.get("format") or EXTENSIONS.get(suffix, suffix[1:] or "text")
         if self.format not in (COMMANDS[arguments.command].formats or [self.format]):
             raise ValueError(f"{arguments.command} cannot write a {suffix} file; name a --format")
-        if self.format == "excel" and not self.output:
-            raise ValueError("A workbook needs a file: pass --output")
-        if self.format in ("png", "pdf") and not self.output:
-            raise ValueError("A picture needs a file: pass --output")
-        inputs = ("table", "model", "answers", "test", "baseline")
-        taken = [self.given[name] for name in inputs if self.given.get(name)]
+        if self.format in ("excel", "word", "png", "pdf") and not self.output:
+            raise ValueError(f"The format {self.format} needs a file: pass --output")
+        taken = list(self.passed("table", "model", "answers", "working", "test", "baseline").values())
         taken += filter(is_source_file, [self.given.get("start_with") or ""])
         for path in filter(None, [self.output, self.given.get("save")]):
             if any(_same_file(path, other) for other in taken):
-                raise ValueError(
-                    f"{path} is already in use in this command, and would be overwritten; choose another name"
-                )
+                raise ValueError(f"{path} is in use in this command, and would be overwritten; choose another name")
             taken.append(path)
 
     def run(self) -> str | bytes:
@@ -92,41 +86,40 @@ class Job:
         with suppress(ValueError):  # Source will say what is wrong, and name the file.
             if (dataset := parquet_dataset(Path(path))) and is_too_large(dataset):
                 return LargeSource(Path(path), like)
-        names = self.given["names"] and [name.strip() for text in self.given["names"] for name in text.split(",")]
-        layout = {option: self.given[option] for option in ("encoding", "sheet", "separator", "header", "header_line")}
-        return Source(path, **layout, names=names, like=like, every_row=every_row)
+        return Source(path, **self.layout(), like=like, every_row=every_row)
 
-    def typed(
-        self,
-        source: Source,
-        labels: Collection[Hashable] = (),
-        unused: Collection[Hashable] = (),
-        target: Hashable = None,
-    ) -> pd.DataFrame:
-        return source.typed(self.given["decimal"], self.given["dayfirst"], labels, unused, target)
+    def passed(self, *names: str) -> dict[str, Any]:
+        """Those of these arguments that were given."""
+        return {name: self.given[name] for name in names if self.given.get(name) is not None}
+
+    def layout(self) -> dict[str, Any]:
+        """The options that find the table in a file."""
+        names = [name.strip() for text in self.given["names"] or [] for name in text.split(",")]
+        return self.passed("encoding", "sheet", "separator", "header", "header_line") | {"names": names}
+
+    def typed(self, source: Source, **columns: Any) -> pd.DataFrame:
+        return source.typed(self.given["decimal"], self.given["dayfirst"], **columns)
 
     def options(self, source: Source) -> dict[str, Any]:
         """The library's keywords, with columns named as the file names them."""
-        names = list(source.cells.columns)
-        options = {name: self.given[name] for name in KEYWORDS if self.given.get(name) is not None}
-        for option in options.keys() & {"features", "ignore", "categorical"}:
-            options[option] = [
-                source.name(part) for text in options[option] for part in ([text] if text in names else text.split(","))
-            ]
-        for option in options.keys() & {"counts", "weights"}:
-            parts = [
-                source.name(part)
-                for part in ([options[option]] if options[option] in names else options[option].split(","))
-            ]
-            options[option] = parts if len(parts) > 1 else parts[0]
-        for option in [name for name in options if KEYWORDS[name].kind == "pairs"]:
-            options[option] = _pairs(option, options[option])
-        if is_source_file(options.get("start_with", "")):
-            options["start_with"] = rules_text(options["start_with"])
+
+        def columns(text: str) -> list[Hashable]:
+            return [source.name(part) for part in ([text] if text in source.cells.columns else text.split(","))]
+
+        options = self.passed(*COMMANDS[self.given["command"]].options)
+        for name, value in options.items():
+            if KEYWORDS[name].kind == "columns":
+                options[name] = [column for text in value for column in columns(text)]
+            elif name in ("counts", "weights"):
+                options[name] = columns(value) if len(columns(value)) > 1 else columns(value)[0]
+            elif KEYWORDS[name].kind == "pairs":
+                options[name] = _pairs(name, value)
+            elif name == "start_with" and is_source_file(value):
+                options[name] = rules_text(value)
         return options
 
     def training(self) -> tuple[pd.DataFrame, Hashable, dict[str, Any]]:
-        """The table, its target and the learning options, with columns named as the file names them."""
+        """The table, its target and the learning options."""
         source = self.source(self.given["table"])
         names: list[Hashable] = list(source.cells.columns)
         options = self.options(source)
@@ -138,39 +131,32 @@ class Job:
             self.remark = f"The target is the last column, {target}; choose another with --target."
         else:
             target = source.name(self.given["target"])
-        unused = set(options.get("ignore", [])) | set(names) - {
-            target,
-            *weighting,
-            *options.get("features", names),
-        }
-        df = self.typed(source, options.get("categorical", []), unused, target)
+        used = {target, *weighting, *options.get("features", names)} - set(options.get("ignore", []))
+        df = self.typed(source, labels=options.get("categorical", []), unused=set(names) - used, target=target)
         if len(df.columns) < 2:
             raise ValueError(f"{source.label} has only one column; name its separator=")
         return df, target, options
 
     def learner(self, options: dict[str, Any]) -> Any:
-        command = self.given["command"]
-        if command == "scorecard" or self.given.get("scorecard"):
+        """The function that learns the kind of model asked for, by the command or by its options."""
+        asked = {self.given["command"], *(kind for kind in ("rules", "scorecard") if self.given.get(kind))}
+        if {"rules", "scorecard"} <= asked:
+            raise ValueError("Choose one of --rules and --scorecard")
+        if "scorecard" in asked:
             _refuse(options.keys() - SCORECARD_OPTIONS, "is not an option of scorecards")
             return learn_scorecard
-        for_rules = options.keys() & FOR_RULES and command != "learn"
-        if not (
-            command == "rules"
-            or self.given.get("rules")
-            or for_rules
-            or options.get("algorithm", "").lower() in RULE_LEARNERS
-        ):
-            return learn
-        _refuse(options.keys() - RULE_OPTIONS, "is an option of trees, not of rule lists")
-        return learn_rules
+        has_rule_options = options.keys() & FOR_RULES and "learn" not in asked
+        if "rules" in asked or has_rule_options or options.get("algorithm", "").lower() in RULE_LEARNERS:
+            _refuse(options.keys() - RULE_OPTIONS, "is an option of trees, not of rule lists")
+            return learn_rules
+        return learn
 
     def model(self) -> tuple[FittedModel[Any], pd.DataFrame | None]:
-        """Learned or loaded; and the held-out rows, if any."""
+        """The model, learned or loaded; and the held-out rows, if any."""
         if self.given["command"] == "recount":
             model = self.counted(self.given["table"])
         elif _is_model_file(self.given["table"]):
-            passed = [name for name in KEYWORDS if self.given.get(name) is not None]
-            _refuse(passed, "needs a table to learn from. To count a model on one, use recount")
+            _refuse(self.passed(*KEYWORDS), "needs a table to learn from. To count a model on one, use recount")
             model = load(self.given["table"])
         else:
             df, target, options = self.training()
@@ -186,7 +172,7 @@ class Job:
         quota = {name: options.pop(name) for name in FLAGGING if name in options}
         if is_source_file(path):  # Read again, so that its words are checked against the table's.
             unused = set(source.cells.columns) - {model.target, *(column.name for column in model._model.columns)}
-            df = self.typed(source, options.get("categorical", []), unused, model.target)
+            df = self.typed(source, labels=options.get("categorical", []), unused=unused, target=model.target)
             model = from_rules_file(path, df, **options)
             return model.recount(df, **quota) if quota else model
         _refuse(options.keys() - {"counts", "weights"}, "is for a .rules file; a saved model keeps its own")
@@ -194,16 +180,15 @@ class Job:
 
     def table(self, df: pd.DataFrame) -> bytes:
         if self.format == "excel":
-            return spreadsheets.frame_to_xlsx(df, df.attrs.get("formats", {}))
-        return spreadsheets.to_csv(df, "\t" if self.format == "tsv" else ",", for_a_file=bool(self.output))
+            return office.frame_to_xlsx(df, df.attrs.get("formats", {}))
+        return office.to_csv(df, "\t" if self.format == "tsv" else ",", for_a_file=bool(self.output))
 
     def shown(self, printable: Any, **options: Any) -> str | bytes:
         if self.format == "csv":
             frame = printable.to_frame(**options)
             named = not isinstance(frame.index, pd.RangeIndex)
-            return self.table(
-                frame.reset_index(names=frame.index.name or "", allow_duplicates=True) if named else frame
-            )
+            frame = frame.reset_index(names=frame.index.name or "", allow_duplicates=True) if named else frame
+            return self.table(frame)
         if self.format == "excel":
             return office.to_xlsx(printable._document(**options))
         if self.format == "html" and self.output:
@@ -216,20 +201,17 @@ class Job:
     def text(self, document: Document) -> str:
         """Whole in a file. Elsewhere, only the top of a long table of rules."""
         if not self.output:
-            document = preview.shortened(document, "For all of them, pass --output FILE.txt.")
+            document = shortened(document, "For all of them, pass --output FILE.txt.")
         blocks = [Hint(*map(for_the_shell, block.parts)) if isinstance(block, Hint) else block for block in document]
         return to_text(blocks) + "\n"
 
     def tree_and_rules(self, tree: Tree, test: pd.DataFrame | None) -> str:
         model, how_to_get_all = tree._model, "For all of it, pass --output FILE.txt."
-        if self.output:
-            shown, branches = model, outline.branches(model)
-        else:
-            shown, branches = tree_preview.preview(model, how_to_get_all)
+        shown, branches = (model, outline.branches(model)) if self.output else preview.preview(model, how_to_get_all)
         figures = RuleFigures(model.as_rules, test)
         rules = table_and_results(figures if shown is model else RuleFigures(shown.as_rules))
         lines = [*map(Paragraph, outline.opening(model) + branches), *rules]
-        ending = tree_preview.beside_the_whole(shown, model, how_to_get_all, test)
+        ending = preview.beside_the_whole(shown, model, how_to_get_all, test)
         return self.text([*lines, *ending, *tree._cautions(figures, test)])
 
     def learn(self) -> str | bytes:

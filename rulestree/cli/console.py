@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import os
 import sys
 import threading
@@ -10,38 +9,36 @@ import time
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from importlib import import_module
 from typing import TextIO
 
-from .arguments import COMMANDS, for_the_shell, parser
+from .arguments import for_the_shell, parser
 
 PLAIN = str.maketrans({"├": "|", "└": "`", "│": "|", "─": "-", "→": "->", "×": "x", "²": "^2", "√": "sqrt"})
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command, and give its exit status."""
     arguments = parser().parse_args(argv)
     try:
         with warnings.catch_warnings(record=True) as caught, progress(arguments.command):
             warnings.simplefilter("default", UserWarning)
-            module, name = COMMANDS[arguments.command].job.split(".")
-            job = getattr(import_module(f".{module}", __package__), name)(arguments)  # Only now is pandas imported.
+            from .commands import Job  # Only now is pandas imported; and the checker only if it is needed.
+
+            if not hasattr(Job, arguments.command):
+                from .course import CourseJob as Job
+            job = Job(arguments)
             output = job.run()
         notes = filter(None, [job.remark, *(str(warning.message) for warning in caught)])
         for note in dict.fromkeys(notes):
             say(sys.stderr, f"rulestree: {for_the_shell(note)}\n")
         say(sys.stdout, output)
-        return int(job.status)
+        return job.status
     except KeyboardInterrupt:
         return 130
     except Exception as error:
-        expected = isinstance(error, ValueError | TypeError | KeyError | ImportError)
-        message = (
-            f"{error.filename}: {error.strerror}"
-            if isinstance(error, OSError) and error.filename
-            else str(error)
-            if expected
-            else repr(error)
-        )
+        message = str(error) if isinstance(error, ValueError | TypeError | KeyError | ImportError) else repr(error)
+        if isinstance(error, OSError) and error.filename:
+            message = f"{error.filename}: {error.strerror}"
         say(sys.stderr, f"rulestree: error: {for_the_shell(message)}\n")
         return 2
 
@@ -72,10 +69,8 @@ def progress(doing: str) -> Iterator[None]:
 
     def show() -> None:
         line = ""
-        for mark in itertools.cycle("|/-\\"):
-            if done.wait(0.2 if line else 1.0):
-                break
-            line = f"{mark} rulestree {doing}: working, {time.monotonic() - start:.0f} s"
+        while not done.wait(1):
+            line = f"rulestree {doing}: working, {time.monotonic() - start:.0f} s"
             say(sys.stderr, f"\r{line}")
         if line:
             say(sys.stderr, f"\r{' ' * len(line)}\r")

@@ -42,12 +42,11 @@ from ..working.whole_tree import Working
 from .arguments import FIGURES
 from .commands import Job
 
-# The commands for students and teachers.
-
 WRITTEN = (".md", ".markdown", ".tex", ".txt")  # The files that may hold written working.
+EXTENSIONS = {"text": "txt", "markdown": "md", "latex": "tex", "excel": "xlsx", "word": "docx"}
 
 
-class Homework(Job):
+class CourseJob(Job):
     data: pd.DataFrame | None = None  # The table, where it stands in one file with the working.
 
     def source(self, path: str, like: FittedModel[Any] | None = None, every_row: bool = False) -> Source:
@@ -60,8 +59,7 @@ class Homework(Job):
         text = self.given["table"]
         if "[" not in text or os.path.exists(text):
             return self.training()
-        options = {name: self.given[name] for name in TREE_OPTIONS if self.given.get(name) is not None}
-        return None, self.given["target"], options | {"counts": text}
+        return None, self.given["target"], self.passed(*TREE_OPTIONS) | {"counts": text}
 
     def where(self) -> dict[Hashable, list[str | None]]:
         path: dict[Hashable, list[str | None]] = {}
@@ -97,13 +95,12 @@ class Homework(Job):
 
     def gains(self) -> str | bytes:
         df, target, options = self.problem()
-        style = {name: self.given[name] for name in ("full", "blank", "decimals")}
+        style = self.passed("full", "blank", "decimals")
         by_rules = options.get("algorithm") in LEARNERS
         whole = self.given["all"] or self.given["test"] or self.given["alpha"] is not None or by_rules
         if self.given["rule"]:
-            return self.shown(
-                rule_scores(df, target, self.where(), decimals=style["decimals"], **self.candidates(options))
-            )
+            scores = rule_scores(df, target, self.where(), decimals=style["decimals"], **self.candidates(options))
+            return self.shown(scores)
         if whole and (self.given["where"] or df is None):
             raise ValueError("The whole working needs a table of rows, and takes no --where")
         working: Any
@@ -122,9 +119,9 @@ class Homework(Job):
     def check(self) -> str | bytes:
         answers = {name: _figures(name, self.given[name]) for name in FIGURES if self.given[name]}
         answers |= self.answers(self.given["answers"]) if self.given["answers"] else {}
-        answers |= {name: self.given[name] for name in ("tolerance", "best", "predicted")}
+        answers |= self.passed("tolerance", "best", "predicted")
         answers |= {"working": self.text_of(self.given["working"])} if self.given["working"] else {}
-        if all(answer is None for name, answer in answers.items() if name != "tolerance") and not self.given["rule"]:
+        if answers.keys() <= {"tolerance"} and not self.given["rule"]:
             answers |= self.whole_solution(self.given["table"])
         df, target, options = self.problem()
         if self.given["test"] or self.given["alpha"] is not None:
@@ -144,7 +141,7 @@ class Homework(Job):
         if not table:
             raise ValueError(f"{path} has no table of data; name that first, as in: rulestree check data.csv {path}")
         csv.writer(as_csv, delimiter="\t").writerows(table)
-        reading = {name: self.given[name] for name in ("decimal", "dayfirst")}
+        reading = self.passed("decimal", "dayfirst")
         self.data = read_table(io.StringIO(as_csv.getvalue()), separator="tab", header=True, **reading)
         return {"working": text}
 
@@ -162,10 +159,60 @@ class Homework(Job):
         is_a_form = ALL_ROWS in text or (suffix == ".txt" and "=" not in text)
         if text and not is_a_form:
             return {"working": text}
-        has_tables = suffix in READERS and tables_in(
-            path
-        )  # A table of the student's own is read as text, to keep zeros.
+        has_tables = suffix in READERS and tables_in(path)  # Any other table is read as text, to keep its zeros.
         return {"table": path if has_tables else Source(path, self.given["encoding"], header=True).texts()}
+
+    def settings(self) -> dict[str, Any]:
+        """The keywords for `exercise`."""
+        settings = self.passed("rows", "columns", "depth", "criterion", "numeric", "tolerance", "title")
+        if not self.given["table"]:
+            if self.given["fixed"] or self.given["target"]:
+                raise ValueError("--fixed and --target are about a table of yours: name it with --like")
+            return settings
+        df, target, options = self.training()
+        return settings | options | {"table" if self.given["fixed"] else "like": df, "target": target}
+
+    def exercise(self) -> str | bytes:
+        extension, seed = EXTENSIONS.get(self.format, self.format), self.given["seed"]
+        if self.given["students"]:
+            return self.for_a_class(extension if self.given["format"] else "html")
+        if extension == "xml" or self.given["variants"] is not None:
+            return self.bank(extension)
+        if seed is None and not self.given["fixed"]:
+            raise ValueError("Give a seed, such as a student's number; or a class list, with --students")
+        own = exercise(seed, **self.settings())
+        if extension == "txt" and not self.output:
+            return own.to_text(self.given["key"]) + "\n"
+        content = own._content(extension, self.given["key"], self.given["graded"])
+        return content.encode() if isinstance(content, str) else content
+
+    def for_a_class(self, extension: str) -> str:
+        """Nothing to print: it writes everyone's sheet into the output folder."""
+        if not self.output:
+            raise ValueError("Name a new folder for the sheets with --output")
+        people = read_class_list(self.given["students"], self.given["id_column"], **self.layout())
+        hand_out(people, self.output, extension, self.given["seed"], not self.given["practice"], **self.settings())
+        wrote = f"Wrote {counted(len(people.students), 'sheet')} in {Path(self.output, 'sheets')}"
+        first = ", ".join(filter(None, people.students[0]))
+        self.remark = f"{wrote}; the first is for {first}. Keep the rest of {self.output} to yourself."
+        return ""
+
+    def bank(self, extension: str) -> bytes:
+        """A Moodle question bank."""
+        variants = 20 if self.given["variants"] is None else self.given["variants"]
+        if extension not in ("xml", "txt") or not 0 < variants <= MOST_VARIANTS:
+            raise ValueError(f"--variants takes from 1 to {MOST_VARIANTS:,}, for a Moodle bank such as -o bank.xml")
+        settings: dict[str, Any] = {"depth": 1} | self.settings()  # A cloze question asks only about the root.
+        prefix = "" if self.given["seed"] is None else f"{self.given['seed']}/"
+        return moodle_xml(exercise(f"{prefix}{number}", **settings) for number in range(1, variants + 1)).encode()
+
+    def mark(self) -> str:
+        grades = mark(self.given["folder"], self.given["issued"], unregistered=self.given["unregistered"])
+        if not self.output:
+            return f"{grades}\n"
+        grades.save(self.output, "xlsx" if self.given["excel"] else "csv", self.given["points"])
+        self.remark = f"{grades._summary()} The grades and feedback are in {self.output}."
+        return ""
 
 
 def _data_table_in(text: str) -> list[Sequence[str]]:
@@ -200,83 +247,9 @@ def _figures(name: str, texts: list[str]) -> Any:
         subject, _, figure = text.rpartition("=")
         column, _, part = subject.partition(":")
         if not subject or isinstance(figures.get(column), dict) != bool(part and column in figures):
-            raise ValueError(
-                f"--{name.replace('_', '-')} takes one figure, or several like {FIGURES[name]}; not {text!r}"
-            )
+            raise ValueError(f"--{name.replace('_', '-')} takes one figure, or each as {FIGURES[name]}; not {text!r}")
         if part and FIGURES[name].startswith("COLUMN"):
             figures.setdefault(column, {})[part] = figure
         else:
             figures[(column, part) if part else subject] = figure
     return figures
-
-
-# The commands for lecturers.
-
-SETTINGS = ("rows", "columns", "depth", "criterion", "numeric", "tolerance", "title")
-SUFFIXES = {"text": "txt", "markdown": "md", "latex": "tex", "excel": "xlsx", "word": "docx"}
-
-
-class Lecturers(Job):
-    def settings(self) -> dict[str, Any]:
-        """The keywords for `exercise`."""
-        settings = {name: self.given[name] for name in SETTINGS if self.given[name] is not None}
-        if not self.given["table"]:
-            if self.given["fixed"] or self.given["target"]:
-                raise ValueError("--fixed and --target are about a table of yours: name it with --like")
-            return settings
-        df, target, options = self.training()
-        return settings | options | {"table" if self.given["fixed"] else "like": df, "target": target}
-
-    def exercise(self) -> str | bytes:
-        suffix = SUFFIXES.get(self.format, self.format)
-        if self.given["students"]:
-            return self.for_a_class(suffix if self.given["format"] else "html")
-        if suffix == "xml" or self.given["variants"] is not None:
-            return self.bank(suffix)
-        return self.one_sheet(suffix)
-
-    def for_a_class(self, suffix: str) -> str:
-        """Nothing to print: it writes everyone's sheet into the output folder."""
-        if not self.output:
-            raise ValueError("Name a new folder for the sheets with --output")
-        reading = {name: self.given[name] for name in ("id_column", "encoding", "separator", "header")}
-        class_list = read_class_list(self.given["students"], **reading)
-        hand_out(class_list, self.output, suffix, self.given["seed"], not self.given["practice"], **self.settings())
-        sheets = counted(len(class_list.students), "sheet")
-        first = ", ".join(filter(None, class_list.students[0]))
-        self.remark = (
-            f"Wrote {sheets} in {Path(self.output, 'sheets')}; the first is for {first}. "
-            f"Keep the rest of {self.output} to yourself."
-        )
-        return ""
-
-    def bank(self, suffix: str) -> bytes:
-        """A Moodle question bank."""
-        variants = 20 if self.given["variants"] is None else self.given["variants"]
-        if suffix not in ("xml", "txt") or not 0 < variants <= MOST_VARIANTS:
-            raise ValueError(f"--variants takes from 1 to {MOST_VARIANTS:,}, for a Moodle bank such as -o bank.xml")
-        settings = self.settings()
-        settings.setdefault("depth", 1)  # A cloze question asks only about the root.
-        prefix = "" if self.given["seed"] is None else f"{self.given['seed']}/"
-        return moodle_xml(exercise(f"{prefix}{number}", **settings) for number in range(1, variants + 1)).encode()
-
-    def one_sheet(self, suffix: str) -> str | bytes:
-        """One exercise, or its key."""
-        if suffix == "docx" and not self.output:
-            raise ValueError("A Word file needs --output")
-        settings = self.settings()
-        if self.given["seed"] is None and not self.given["fixed"]:
-            raise ValueError("Give a seed, such as a student's number; or a class list, with --students")
-        own = exercise(self.given["seed"], **settings)
-        if suffix == "txt" and not self.output:
-            return own.to_text(self.given["key"]) + "\n"
-        content = own._content(suffix, self.given["key"], self.given["graded"])
-        return content.encode() if isinstance(content, str) else content
-
-    def mark(self) -> str:
-        grades = mark(self.given["folder"], self.given["issued"], unregistered=self.given["unregistered"])
-        if not self.output:
-            return f"{grades}\n"
-        grades.save(self.output, "xlsx" if self.given["excel"] else "csv", self.given["points"])
-        self.remark = f"{grades._summary()} The grades and feedback are in {self.output}."
-        return ""

@@ -79,7 +79,7 @@ def _table(source: FilePath | pd.DataFrame, layout: dict[str, Any]) -> pd.DataFr
     first = table[:1].to_numpy().ravel().tolist()
     if len(first) == 1 and ":" in first[0] and not layout.get("separator"):  # Moodle offers this separator.
         return _table(source, layout | {"separator": ":", "header": has_header})
-    if isinstance(read.file, pd.DataFrame) or has_header or layout.get("header_line"):
+    if isinstance(read.file, pd.DataFrame) or has_header or layout.get("header_line") or layout.get("names"):
         return table.rename(columns=str)
     if has_header is False or LIKE_AN_ID.fullmatch(first[0]):
         return table.rename(columns={"column1": "ID"})

@@ -65,6 +65,12 @@ def test_check_exits_1_for_a_wrong_figure(run, tmp_path):
     assert "6 right" in run("check weather filled.csv")[1]
 
 
+def test_checks_recall_is_a_figure_and_not_the_learners_option(run, weather):
+    weather.assign(Guess="yes").to_csv("guessed.csv", index=False)
+    assert run("check guessed.csv --target Play --predicted Guess --recall yes=1")[0] == 0
+    assert run("check guessed.csv --target Play --predicted Guess --recall yes=0.643")[0] == 1
+
+
 @pytest.mark.parametrize(
     ("line", "words"),
     [
@@ -75,6 +81,9 @@ def test_check_exits_1_for_a_wrong_figure(run, tmp_path):
         ("learn weather --max-depth x", "--max-depth"),
         ("learn weather.csv --output weather.csv", "overwritten"),
         ("learn weather.csv --save ./weather.csv", "overwritten"),
+        ("check weather --working answers.csv --output answers.csv", "overwritten"),
+        ("evaluate weather --rules --scorecard", "one of --rules and --scorecard"),
+        ("exercise 1 --format word", "--output"),
         ("learn weather --output no/folder.txt", "no/folder.txt"),
         ("learn .", "directory"),
         ("predict weather.csv new.csv", "not a saved"),
