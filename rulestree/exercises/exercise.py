@@ -24,7 +24,7 @@ from . import generating
 from .marking import Marks, mark_sheet
 from .moodle import to_moodle
 from .page import graded_page, practice_page
-from .sheet import Record, Sheet, check_settings, record_in
+from .sheet import Record, Sheet, check_settings, check_size, record_in
 
 READING = {name: FOR_ANY_MODEL[name] for name in ("features", "ignore", "categorical", "counts")}
 MOST_BORROWED_ROWS, MOST_VARIANTS = 100_000, 1_000
@@ -94,9 +94,9 @@ def exercise(
     if table is not None:
         names, cells, counts = _plain_rows(table, target, options)
     else:
-        _check_size("rows", rows, 6, 60)
+        check_size("rows", rows, 6, 60)
         if columns is not None:
-            _check_size("columns", columns, 2, 6)
+            check_size("columns", columns, 2, 6)
         if numeric is not None:
             numeric = checked("numeric", numeric, Keyword("switch", ""))
         random = generating.SeededRandom(student)
@@ -107,11 +107,6 @@ def exercise(
             names, draw = generating.borrowed(random, names, cells, columns, depth, numeric)
         cells = generating.fair_table(draw, rows, len(names) - 1, depth, criterion)
     return Exercise(Record(names, cells, counts, criterion, int(depth), float(tolerance), title, student))
-
-
-def _check_size(name: str, value: Any, least: int, most: int) -> None:
-    if not isinstance(value, numbers.Integral) or not least <= int(value) <= most:
-        raise ValueError(f"{name} must be a whole number from {least} to {most}, not {value!r}")
 
 
 def _plain_rows(df: Any, target: Hashable, options: Any) -> tuple[list[str], generating.Rows, list[float] | None]:
@@ -155,7 +150,7 @@ class Exercise:
     @property
     def table(self) -> pd.DataFrame:
         """The data. If the rows have counts, they are in a last column, Count."""
-        frame, counts = self._sheet.record.frame(), self._sheet.record.counts
+        frame, counts = self._sheet.table.copy(), self._sheet.record.counts
         return frame if counts is None else pd.concat([frame, pd.Series(counts, name="Count")], axis=1)
 
     @property

@@ -98,10 +98,10 @@ def _submission(home: Path, name: Path, register: Register | None) -> Submission
         marks = mark_sheet(Sheet(record), parts_in(lines))
         if not marks._findings and name.suffix.lower() == ".html":
             raise ValueError(f"{name.name} is the page, which holds no answers; ask for the .json file that it saves")
-        return Submission(file, record, marks, "" if marks._findings else "Nothing is filled in")
+        unmarked = " ".join(note for note in marks._notes if " is not marked" in note)
+        return Submission(file, record, marks, unmarked or ("" if marks._findings else "Nothing is filled in"))
     except Exception as error:  # Whatever one file does, the others are still marked.
-        reason = str(error) if isinstance(error, ValueError | ImportError) else repr(error)
-        return Submission(file, record, None, reason)
+        return Submission(file, record, note=str(error) if isinstance(error, ValueError | ImportError) else repr(error))
 
 
 def _one_for_each_student(submissions: list[Submission], issued: Mapping[str, Record]) -> list[Submission]:
@@ -115,7 +115,9 @@ def _one_for_each_student(submissions: list[Submission], issued: Mapping[str, Re
         own.sort(key=lambda one: one.marks.score if one.marks else -1, reverse=True)
         best, *others = own or [Submission("", note="Not handed in")]
         also = listed([f"{one.file} ({one.note})" if one.note else one.file for one in others]) if others else ""
-        note = ". ".join(filter(None, [best.note, also and f"The best of {len(own)} files; also {also}"]))
+        note = ". ".join(
+            filter(None, [best.note.removesuffix("."), also and f"The best of {len(own)} files; also {also}"])
+        )
         rows.append(best._replace(record=records[student], note=note))
     return rows + nobodys
 
@@ -166,7 +168,7 @@ class Grades(Printable):
         """The named slips, commonest first: how many students made each, and in how many figures."""
         students, figures = Counter[str](), Counter[str]()
         for one in self._submissions:
-            causes = [cause for cause in one.marks.causes if cause in SLIPS] if one.marks else []
+            causes = [str(found.cause) for found in one.marks._findings if found.cause in SLIPS] if one.marks else []
             students.update(sorted(set(causes)))
             figures.update(causes)
         rows = [[cause, SLIPS[cause], count, figures[cause]] for cause, count in students.most_common()]
@@ -206,9 +208,8 @@ class Grades(Printable):
     def _document(self) -> Document:
         rows = []
         for file, record, marks, note in self._submissions:
-            owner = [record.student or file, record.name] if record else [file, ""]
             figures = ["{}/{}".format(*marks.marks), Figure.share(marks.score)] if marks else ["", ""]
-            rows.append([*owner, *figures, note])
+            rows.append([(record and record.student) or file, record.name if record else "", *figures, note])
         grades = Grid(["Student", "Name", "Marks", "Score", "Note"], rows, prose=4)
         document: Document = [Heading("Grades", 1), Paragraph(self._summary()), grades]
         slips = [[slip, *map(Figure.amount, counts)] for _, slip, *counts in self.slips().to_numpy()]

@@ -27,7 +27,7 @@ from ..tables.conditions import Condition, quoted
 from ..working.blank import splits_asked
 from ..working.formulas import Key
 from ..working.node import NodeRecord
-from .sheet import MOST_NODES, NodeForm, Sheet, best_branches, path_step
+from .sheet import MOST_NODES, NodeForm, Sheet, path_step
 
 COUNTING_MARKS, FORMULA_MARKS, CHOICE_MARKS = 1, 4, 8
 PATH_EVIDENCE = 3  # In telling which node a form is about, its path counts for as much as this many right figures.
@@ -96,8 +96,7 @@ class MarkedNode:
 
         self.cells = [Cell(worth(asked), on_figures.get(_place(asked)), asked) for asked in figures]
         self.cells += [Cell(CHOICE_MARKS, on_thresholds.get(one.column.name)) for one in self.form.thresholds.values()]
-        if has_choice:
-            self.cells.append(Cell(CHOICE_MARKS, self._choice_by_own_scores()))
+        self.cells += [Cell(CHOICE_MARKS, self.choice)] if has_choice else []
         self._award(charged)
 
     def _thresholds(self, work: NodeAnswer) -> tuple[dict[Hashable, float], list[Finding]]:
@@ -115,20 +114,6 @@ class MarkedNode:
                 claim, why = Claim("threshold", name), f"{quoted(name)}: {threshold:g} leaves every row on one side."
                 faults.append(Finding.on(claim, threshold, split(name).threshold, "wrong", "other_threshold", why))
         return usable, faults
-
-    def _choice_by_own_scores(self) -> Finding | None:
-        """The finding on the chosen column, which is carried if no column scores higher by the student's figures."""
-        if not self.choice or self.choice.verdict != "wrong" or self.choice.cause == "carried":
-            return self.choice
-        scores = {}
-        for cell in self.cells:
-            if cell.asked and cell.asked.usual.key == (self.node.steps[-1], None):
-                is_written = cell.finding and cell.finding.verdict != "unreadable"
-                score = cell.finding.given if cell.finding and is_written else cell.asked.usual.value
-                scores[cell.asked.claim.column] = score
-        if scores.get(self.choice.column, 0) == max(scores.values()) > 0:
-            return self.choice._replace(cause="carried").adding("Your choice follows from your figures above.")
-        return self.choice
 
     def _counts(self, column: Hashable) -> list[tuple[int | None, float, float]]:
         """The branch, the student's figure and the true one, for each count written for a column (None: the node)."""
@@ -224,16 +209,10 @@ class Marks(Check):
     """
 
     def __init__(self, title: str, nodes: Sequence[MarkedNode], notes: Sequence[str]) -> None:
-        self._title, self._remarks = title, notes
         self._nodes = [(one.node.title, one.cells) for one in nodes]
         self._cells = [cell for one in nodes for cell in one.cells]
-        findings = [
-            at_node(cell.finding._replace(marks=cell.worth), one.node.title, "All rows")
-            for one in nodes
-            for cell in one.cells
-            if cell.finding
-        ]
-        self.causes = [finding.cause for finding in findings if finding.cause]
+        filled = [(name, cell.finding, cell.worth) for name, cells in self._nodes for cell in cells if cell.finding]
+        findings = [at_node(finding._replace(marks=marks), name, "All rows") for name, finding, marks in filled]
         super().__init__(title, findings, len(self._cells) - len(findings), notes, marked=True)
 
     @property
@@ -246,14 +225,12 @@ class Marks(Check):
         return super().to_frame().assign(earned=[cell.earned for cell in self._cells if cell.finding])
 
     def _document(self) -> Document:
-        document: Document = [Paragraph(self._title)]
+        document: Document = [Paragraph(self._heading)]
         for title, cells in self._nodes:
-            document += [
-                Heading("{}: {} of {}".format(title, *_totals(cells)), 3),
-                Grid(["Marks", "Out of", "Verdict", "Why"], list(_feedback(cells)), prose=3),
-            ]
+            document.append(Heading("{}: {} of {}".format(title, *_totals(cells)), 3))
+            document.append(Grid(["Marks", "Out of", "Verdict", "Why"], list(_feedback(cells)), prose=3))
         total = "Marks: {} of {} ({}).".format(*self.marks, percent(self.score))
-        return [*document, *map(Paragraph, [*self._remarks, total])]
+        return [*document, *map(Paragraph, [*self._notes, total])]
 
 
 def _totals(cells: Sequence[Cell]) -> tuple[int, int]:
@@ -313,9 +290,7 @@ class FilledForm:
 
     def evidence(self, node: NodeRecord) -> float:
         """How well it fits a node that it may be about. The root comes first, since its choice opens the others."""
-        if not node.path:
-            return np.inf
-        return self.right_figures(node) + PATH_EVIDENCE * self.names(node)
+        return self.right_figures(node) + PATH_EVIDENCE * self.names(node) if node.path else np.inf
 
 
 def _filled_forms(sheet: Sheet, parts: Sequence[Part]) -> list[FilledForm]:
@@ -346,10 +321,9 @@ def mark_sheet(sheet: Sheet, parts: Sequence[Part]) -> Marks:
         if marked and (chosen := marked.branches()) is not None:
             return chosen
         splits = [marked.solver.split(one.column.name) if marked else one for one in splits_asked(node)]
-        return max(
-            [best_branches(node), *(split.conditions for split in splits)],
-            key=lambda branches: sum(form.names(sheet.child(node, branch)) for form in forms for branch in branches),
-        )
+        splits.sort(key=lambda split: split.column.name != node.winners[0])
+        paths = [sum(form.names(sheet.child(node, c)) for form in forms for c in one.conditions) for one in splits]
+        return splits[paths.index(max(paths))].conditions
 
     while True:
         own_tree = sheet.nodes_to_split(own_branches)
@@ -365,9 +339,8 @@ def mark_sheet(sheet: Sheet, parts: Sequence[Part]) -> Marks:
         done[node.path] = MarkedNode(sheet, node, form.work, charged)
         if not form.names(node):
             notes.append(f"{form.label} is marked as {node.title}, which its figures fit best.")
-        if done[node.path].not_asked:
-            figures = counted(done[node.path].not_asked, "figure")
-            notes.append(f"{node.title}: {figures} that the sheet does not ask for did not count.")
+        if extra := done[node.path].not_asked:
+            notes.append(f"{node.title}: {counted(extra, 'figure')} that the sheet does not ask for did not count.")
 
     for form in waiting:
         notes.append(f"{form.label} is not marked: it is about no branch that is left to split.")

@@ -75,7 +75,7 @@ function judgeChoice(cell, choice) {
   const scores = Object.values(cell.scores);
   const score = (name) => figure(name)?.value ?? spec.cells[name].exact;
   const own = cell.scores[choice];
-  const follows = score(own) > 0 && scores.every((name) => score(name) <= score(own)) &&
+  const follows = scores.every((name) => score(name) <= score(own)) &&
     scores.some((name) => judge(name) && judge(name).verdict !== "right");
   if (follows) return { verdict: "wrong", cause: "carried", advice: "Your choice follows from your figures, but one of them is off." };
   return { verdict: "wrong", cause: "unknown", advice: "Another column scores higher." };

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import json
+import numbers
 import re
 import zlib
 from collections.abc import Callable, Iterable, Sequence
@@ -65,9 +66,6 @@ class Record(NamedTuple):
         check_settings(self.criterion, self.depth, self.tolerance)
         return self
 
-    def frame(self) -> pd.DataFrame:
-        return pd.DataFrame(self.rows, columns=self.columns)
-
     @property
     def owner(self) -> str:
         """The student's ID and name, as far as they are known."""
@@ -79,11 +77,15 @@ class Record(NamedTuple):
         return f"rulestree-sheet-{VERSION}:{base64.urlsafe_b64encode(packed).decode()}"
 
 
+def check_size(name: str, value: Any, least: int, most: int) -> None:
+    if not isinstance(value, numbers.Integral) or not least <= int(value) <= most:
+        raise ValueError(f"{name} must be a whole number from {least} to {most}, not {value!r}")
+
+
 def check_settings(criterion: str, depth: int, tolerance: float) -> None:
     if criterion not in CRITERIA:
         raise ValueError(f"An exercise's criterion is one of {', '.join(CRITERIA)}; not {criterion!r}")
-    if depth not in range(1, MOST_DEPTH + 1):
-        raise ValueError(f"depth must be a whole number from 1 to {MOST_DEPTH}, not {depth!r}")
+    check_size("depth", depth, 1, MOST_DEPTH)
     if not 0.0005 <= tolerance <= 0.1:
         raise ValueError(f"tolerance must be from 0.0005 to 0.1, not {tolerance!r}")
 
@@ -116,9 +118,8 @@ def best_branches(node: NodeRecord) -> Sequence[Condition]:
 
 def path_step(condition: Condition) -> str:
     """A test as the graded page offers it, with a letter in place of any threshold: `Age <= t`."""
-    if isinstance(condition, Within):
-        return f"{name_of(condition.column)} {hidden_label(condition)}"
-    return joined([condition])
+    is_threshold = isinstance(condition, Within)
+    return f"{name_of(condition.column)} {hidden_label(condition)}" if is_threshold else joined([condition])
 
 
 class NodeForm:
@@ -160,7 +161,7 @@ class Sheet:
     """The exercise that a record describes. `nodes` are those that its key works out."""
 
     def __init__(self, record: Record) -> None:
-        self.record = record
+        self.record, self.table = record, pd.DataFrame(record.rows, columns=record.columns)
         features = record.columns[:-1]
         options = {
             "algorithm": "id3",
@@ -171,7 +172,7 @@ class Sheet:
         }
         counts = {} if record.counts is None else {"counts": np.array(record.counts)}
         with already_warned():
-            self.problem = Problem(record.frame(), record.columns[-1], options | counts)
+            self.problem = Problem(self.table, record.columns[-1], options | counts)
         self.root = self.problem.root
         if not self.root.tied:
             raise ValueError("This table has nothing to split: it has one class, or no column tells its rows apart")
@@ -211,10 +212,10 @@ class Sheet:
         limit = "Work out only its first split." if depth == 1 else f"Stop after {depth} levels of splits."
         return Paragraph(f"{task} {limit}")
 
-    def heading(self) -> Document:
-        """The title, whose sheet it is, and the task."""
+    def heading(self, ending: str = "") -> Document:
+        """The title with this ending, whose sheet it is, and the task."""
         owner = [Paragraph(f"Sheet for {self.record.owner}")] if self.record.owner else []
-        return [Heading(self.record.title, 2), *owner, self.task(self.record.depth)]
+        return [Heading(self.record.title + ending, 2), *owner, self.task(self.record.depth)]
 
     def conventions(self, fractions: bool = True) -> Document:
         """The formulas to use, and how exact a figure must be."""
@@ -256,8 +257,7 @@ class Sheet:
 
     def key(self) -> Document:
         """The sheet with the right answers."""
-        _, *heading = self.heading()
-        document = [Heading(f"{self.record.title}: the key", 2), *heading, data(self.root), *self.conventions()]
+        document = [*self.heading(": the key"), data(self.root), *self.conventions()]
         for number, node in enumerate(self.nodes, start=1):
             document += [
                 Heading(f"Node {number}: {node.title}", 3),

@@ -114,6 +114,14 @@ def test_last_weeks_sheet_is_not_this_weeks(tmp_path, weather, fixed):
     assert notes.str.contains("not the sheet that was issued").tolist() == [True] * 3
 
 
+def test_a_form_that_is_not_marked_is_noted_in_the_grades(tmp_path, weather):
+    hand_out(["s1"], tmp_path / "issued", "md", table=weather)
+    extra = "Node 4: Outlook = Overcast\n\n| Column | Branch | Entropy |\n| (all rows) | | 0 |\n\n"
+    hand_in(tmp_path / "issued", "s1", tmp_path / "back", lambda text: text + "\n" + extra)
+    (row,) = mark(tmp_path / "back", tmp_path / "issued").to_frame().itertuples()
+    assert row.score == 1 and "Outlook = Overcast" in row.note and "is not marked" in row.note
+
+
 def test_a_second_hand_in_counts_once(tmp_path):
     issued, back = tmp_path / "issued", tmp_path / "back"
     hand_out(["s1", "s2"], issued, "md", depth=1)

@@ -214,6 +214,29 @@ def test_nodes_left_out_cost_their_marks_and_a_leaf_worked_out_costs_none(weathe
     assert marks.score == 1 and "is not marked" in str(marks)
 
 
+def test_the_feedback_is_plain_about_a_near_miss_and_a_wrong_choice(weather):
+    sheet = exercise(table=weather, depth=1)
+    answers = sheet.key.replace({"Chosen": {"Outlook": "Windy"}})
+    answers.loc[0, "Entropy"] = "0.935"
+    feedback = " ".join(str(sheet.mark(answers)).split())
+    assert "you wrote 0.935; it is 0.9403." in feedback and "you chose Windy. Outlook is the right choice" in feedback
+
+
+def test_a_choice_between_ones_own_tied_figures_follows(weather):
+    sheet = exercise(table=weather, depth=1)
+    assert losses(sheet.mark(sheet.key.replace({"0.048": "0.247"}).replace({"Chosen": {"Outlook": "Windy"}}))) == [
+        "gain"
+    ]
+
+
+def test_with_no_column_chosen_ones_own_threshold_still_counts():
+    students = [Student(seed, cut=-1, root=sheet_for(seed)[0].table.columns[-2]) for seed in (0, 1, 5, 6)]
+    for student in students:
+        student.answers.loc[0, "Chosen"] = None
+        student.answers["Node"] = student.answers["Node"].str.replace(r"(<=|>) [\d.]+", r"\1 t", regex=True)
+        assert losses(student.marks()) == ["threshold", "blank"]
+
+
 @pytest.mark.parametrize("seed", SEEDS[:4])
 def test_the_feedback_adds_up_to_the_marks(seed):
     dice = random.Random(seed)
