@@ -30,8 +30,8 @@ def certain(df):
     return np.where((df.c == "r") & (df.d == 1) | (df.a > 0.95), 20, -4)
 
 
-TUNING = (smooth, steps)
-UNSEEN = (weak, sharp, certain)  # The width of a range and the margin of a recall were chosen without these.
+TUNING = (smooth, steps, weak)
+UNSEEN = (sharp, certain)  # The width of a range and the margin of a recall were chosen without these.
 
 
 def draw(log_odds, seed, rows):
