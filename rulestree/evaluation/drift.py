@@ -50,7 +50,7 @@ class Rates(NamedTuple):
         return cls(ratio(summed(hits), rows), rows * efficiency, np.zeros(len(rows)))
 
 
-class Sample(NamedTuple):
+class Snapshot(NamedTuple):
     """One table's figures."""
 
     rows: Array  # For each line of the model's table.
@@ -79,7 +79,7 @@ def _by_column(model: RuleModel, shares: Iterable[tuple[Any, float, float]] | No
     return missing, new
 
 
-def baseline(model: RuleModel) -> Sample:
+def baseline(model: RuleModel) -> Snapshot:
     """The figures of the table that the model was counted on."""
     schema, outcomes = model.schema, model.outcomes
     if not schema.counted:
@@ -87,10 +87,10 @@ def baseline(model: RuleModel) -> Sample:
     rows = model.by_line(np.array([outcome.covered for outcome in outcomes], float))
     overlapping = np.array([outcomes[place].size for place in model.overlaps(np.zeros(0, np.int64))])
     missing, new = _by_column(model, schema.missing_and_new)
-    return Sample(rows, overlapping, schema.efficiency, missing, new, Rates.of(model, schema.efficiency))
+    return Snapshot(rows, overlapping, schema.efficiency, missing, new, Rates.of(model, schema.efficiency))
 
 
-def current(model: RuleModel, table: Any, counts: Any, weights: Any) -> Sample:
+def current(model: RuleModel, table: Any, counts: Any, weights: Any) -> Snapshot:
     """A new table's figures. Every row counts towards the shares, and those with a known outcome towards the rates."""
     schema, target, here = model.schema, model.schema.target, column_names(table)
     by_class = isinstance(schema.counts, tuple) and set(schema.counts) <= set(here)
@@ -109,7 +109,7 @@ def current(model: RuleModel, table: Any, counts: Any, weights: Any) -> Sample:
     overlapping = np.array([each @ fits for fits in model.overlaps(routes).values()])
     missing, new = _by_column(model, missing_and_new(model, every.rows, each))
     rates = Rates.of(recount(model, known), efficiency) if known else None
-    return Sample(rows, overlapping, efficiency, missing, new, rates)
+    return Snapshot(rows, overlapping, efficiency, missing, new, rates)
 
 
 def _has_values(table: Any, name: Any) -> bool:
@@ -141,7 +141,7 @@ def unmet_values(model: RuleModel, table: Any, column: Column) -> dict[Value, in
     return dict(sorted(zip(values, np.bincount(places).tolist()), key=lambda pair: -pair[1]))
 
 
-def usual_new_shares(columns: Iterable[Column], before: Sample) -> Array:
+def usual_new_shares(columns: Iterable[Column], before: Snapshot) -> Array:
     """For each column, the share of rows that may hold values unknown to the model without any change.
 
     A saved file leaves out rare values; and the more rare values a table has, the more a fresh sample brings that it
@@ -158,7 +158,7 @@ def stability(before: Array, after: Array) -> Array:
     return np.asarray(np.where(used, (b - a) * np.log(b / a), 0.0))
 
 
-def stability_by_chance(groups: int, before: Sample, after: Sample) -> float:
+def stability_by_chance(groups: int, before: Snapshot, after: Snapshot) -> float:
     """The mean index between two samples of one population: it is chi-square, scaled."""
     return max(0, groups - 1) * (1 / before.total + 1 / after.total)
 
