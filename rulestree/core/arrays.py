@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from itertools import pairwise
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -20,12 +20,6 @@ def first_best(scores: Array) -> Array:
     return np.asarray((scores >= scores.max(axis=0) - TOLERANCE).argmax(axis=0))
 
 
-def pick(array: Array, positions: Array) -> Array:
-    """One element along the first axis for each place in the others."""
-    flat = array.reshape(len(array), -1)
-    return np.asarray(flat[positions.ravel(), np.arange(flat.shape[1])]).reshape(positions.shape)
-
-
 def starts_of(lengths: Array) -> Array:
     """Where consecutive runs of these lengths start."""
     return np.asarray(lengths.cumsum() - lengths)
@@ -35,6 +29,50 @@ def ranges(starts: Array, lengths: Array) -> Array:
     """range(start, start + length) for each pair, joined end to end."""
     shifts = (starts - starts_of(lengths)).repeat(lengths)
     return np.asarray(shifts + np.arange(len(shifts)))
+
+
+class Segments:
+    """Consecutive stretches of an array's last axis, none of them empty, that are all worked on at once."""
+
+    def __init__(self, lengths: Array) -> None:
+        self.lengths, self.last = lengths, lengths.cumsum() - 1
+        self.first = self.last - lengths + 1
+
+    @cached_property
+    def index(self) -> Array:
+        """Each element's segment."""
+        return np.arange(len(self.lengths)).repeat(self.lengths)
+
+    def spread(self, values: Array) -> Array:
+        """Each segment's value, for each of its elements."""
+        return values.repeat(self.lengths, axis=-1)
+
+    def sum(self, values: Array) -> Array:
+        """Each segment's total. Of booleans, how many are true."""
+        return np.add.reduceat(values, self.first, axis=-1)
+
+    def sums_around(self, whole_numbers: Array) -> tuple[Array, Array]:
+        """For each element: its segment's total up to and including it, and the total after it."""
+        running = whole_numbers.cumsum(axis=-1)  # It may overflow, but its differences are still exact.
+        before = running.take(self.first, axis=-1) - whole_numbers.take(self.first, axis=-1)
+        after = self.spread(running.take(self.last, axis=-1))
+        after -= running
+        running -= self.spread(before)
+        return running, after
+
+    def differences(self, values: Array, start: Array | int) -> Array:
+        """Each element less the one before it; a segment's first, less that segment's `start`."""
+        steps = np.empty_like(values)
+        np.subtract(values[..., 1:], values[..., :-1], out=steps[..., 1:])
+        steps[..., self.first] = values.take(self.first, axis=-1) - start
+        return steps
+
+    def first_lowest(self, scores: Array) -> Array:
+        """In each segment, the flat position of the first score that ties with the lowest."""
+        lowest = np.minimum.reduceat(scores, self.first, axis=-1)
+        tied = (scores <= self.spread(lowest + TOLERANCE)).ravel().nonzero()[0]
+        starts = self.first if scores.ndim == 1 else np.arange(0, scores.size, scores.shape[1])[:, None] + self.first
+        return np.asarray(tied.take(tied.searchsorted(starts)))
 
 
 def placed(values: Array | bool, places: Array, size: int, elsewhere: int) -> Array:
@@ -80,22 +118,6 @@ def scrambled(*parts: Array | int) -> Array:
         for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):  # SplitMix64's constants.
             state = (state ^ (state >> np.uint64(shift))) * np.uint64(factor)
     return np.asarray((state >> np.uint64(11)) / 2.0**53)
-
-
-def accumulate(array: Array, axis: int) -> Array:
-    """A running total in place. On a short axis, adding whole slices is much faster than `cumsum`."""
-    if array.size < 200 * array.shape[axis]:
-        return array.cumsum(axis=axis, out=array)
-    slices = np.moveaxis(array, axis, 0)
-    for before, after in pairwise(slices):
-        after += before
-    return array
-
-
-def running(steps: Array, starts: Array) -> Array:
-    """Running totals of whole numbers along each row, beginning again at every start. Overwrites `steps`."""
-    steps[:, starts[1:]] -= np.add.reduceat(steps, starts, axis=1)[:, :-1]
-    return steps.cumsum(axis=1, out=steps)
 
 
 def in_blocks(formula: Callable[[Array], Array], table: Array) -> Array:

@@ -305,7 +305,7 @@ SHORTCUTS = {
     "entropy": Shortcut(lambda n, terms: x_log_x(n) - terms, x_log_x),  # n log n - Σ c log c
     "gini": Shortcut(lambda n, terms: n - terms / np.maximum(n, TINY)),  # n - Σ c² / n
     "sd": Shortcut(_sd_cost),
-    "variance": Shortcut(lambda n, y, y_squared: _scatter(n, y, y_squared) / np.maximum(n, TINY)),  # Σy² - (Σy)² / n
+    "variance": Shortcut(lambda n, y, y_squared: y_squared - y * y / np.maximum(n, TINY)),  # Σy² - (Σy)² / n
 }
 CRITERIA = {
     **{one.criterion.key: Criterion(one.criterion.heading, one) for one in IMPURITIES.values() if not one.summed},

@@ -12,19 +12,12 @@ from ..core import measures
 from ..core.arrays import TOLERANCE, Array
 from ..core.measures import IMPURITIES, variance
 from ..core.messages import amount, chain, counted, fraction, listed, short
+from ..learners.trees import tuning
+from ..learners.trees.choice import GATE_MARGIN, margin_bits
 from ..learners.trees.draft import value_condition
-from ..learners.trees.grow import SPLITTERS
-from ..learners.trees.pruning import FIRST_SPLIT, FIRST_SPLIT_OF_AMOUNTS, PRIOR, SURCHARGE_KEPT, Lengths
-from ..learners.trees.splits import (
-    GATE_MARGIN,
-    MANY_ROWS,
-    SMALL_BRANCH,
-    SMALL_SHARE,
-    SPREAD,
-    branch_bits,
-    one_bit,
-    surcharge,
-)
+from ..learners.trees.grow import SPLITTERS, lookahead_levels
+from ..learners.trees.pruning import PRIOR, Lengths
+from ..learners.trees.splits import branch_bits, one_bit, surcharge
 from ..printing import wording
 from ..printing.document import Block, Document, Figure, Grid, Heading, Math, Paragraph
 from ..tables.columns import Column, loosely
@@ -169,13 +162,13 @@ def remarks(layout: Layout) -> Iterator[str]:
     yield from filter(None, [SPLITTERS[layout.record.options.splitter].note, layout.record.own_gain])
     if layout.record.table.as_weighted:
         yield "Here the weights are evened out, so that a few heavy rows do not decide. Answers go by the given ones."
-    if layout.record.batch.surcharged:
+    if layout.record.batch.has_surcharge:
         yield "A branch that is small, or widely spread, pays a surcharge, which also moves a column's threshold."
     if "known" in layout.record.steps:
         yield "Rows where a column is missing are left out of its branches, and its gain is scaled by the known share."
     if choice.price is not None:
         yield "A column is charged the price of writing its split down, and for each branch beyond two."
-    elif choice.threshold_charge.any():
+    elif (choice.charge > choice.candidates.charge).any():
         yield "A column is charged for the thresholds that it had to choose from."
     if choice.average is not None and np.isfinite(choice.average[0]):
         average = layout.notation.number(choice.average[0])
@@ -215,14 +208,12 @@ def _tied_thresholds(layout: Layout, winner: Split) -> Iterator[str]:
 def _why_go_on(layout: Layout, winner: Split) -> Iterator[str]:
     """Why a split that brings little is taken all the same."""
     record = layout.record
-    if record.choice.price is not None and not record.pays:
-        yield "It does not pay its price, but the splits below it may, so the search goes on."
-    elif record.choice.price is not None and not record.promising:
-        spare = layout.notation.number(branch_bits(record.batch)[0])
-        yield (
-            f"It pays its price with less than a branch's {spare} bits to spare. Among {MANY_ROWS} rows or more, "
-            "chance often does as well, so it does not count as clearly paid."
-        )
+    if not record.promising:
+        margin = margin_bits(record.batch)[0]
+        to_spare = f" with {layout.notation.number(margin)} bits to spare" if margin else ""
+        yield f"Its gain does not exceed its price{to_spare}, so it may be chance."
+        if len(record.path) < lookahead_levels(record.table):
+            yield "So near the root the search goes on all the same: the splits below may make up for it."
     elif winner.figures[layout.gain] <= 0:
         yield "No column gains anything by itself, but two together may, so the search goes on."
 
@@ -234,7 +225,7 @@ def _why_leaf(layout: Layout, stop: str) -> Iterator[str]:
         "pure": f"every row has the same {'value' if schema.regression else 'class'}",
         "max_depth": f"max_depth={options.max_depth} is reached",
         "too_few": f"a split needs {counted(options.smallest_split, 'row')}",
-        "idle": "neither of the two splits above clearly paid its price, so the search ends here",
+        "unpromising": "the split above did not clearly gain more than its price, so the search ends here",
         "min_cv": f"SD / mean = {layout.notation.number(variation)} is below min_cv={options.min_cv}",
         "no_split": "no column is left that tells these rows apart",
         "too_small": "every split would leave a branch too small",
@@ -258,16 +249,16 @@ def about_pruning(lengths: Lengths, regression: bool) -> str:
     if regression:
         return (
             f"{opening} n rows take n/2 × log2(n × R + {PRIOR}) bits, where R is the share of their squared error that "
-            f"is left: 1, for a leaf. A subtree adds the prices of all its splits, each with {SURCHARGE_KEPT} of its "
-            f"surcharge, and {short(lengths.split_bits)} bits for the size of the table. The root's price is "
-            f"{FIRST_SPLIT_OF_AMOUNTS:g} bits higher, to keep chance out."
+            f"is left: 1, for a leaf. A subtree adds the prices of all its splits, each with {tuning.SURCHARGE_KEPT} "
+            f"of its surcharge, and {short(lengths.split_bits)} bits for the size of the table. The root's price is "
+            f"{tuning.REGRESSION_CHANCE_BITS:g} bits higher, to keep chance out."
         )
     sentences = [
         f"{opening} A leaf sends its rows' classes one after another. Each has the probability p = (its class's prior "
         "+ those of it so far) / (all the priors + all the rows so far), and takes -log2 p bits. The priors add up to "
         f"{PRIOR}. At the root they follow the table's shares; below, they follow the parent's other rows plus as many "
         "rows as the parent has in its own prior's shares. To keep chance out, the tree is one leaf unless these bits "
-        f"alone would pay for it with {FIRST_SPLIT:g} to spare."
+        f"alone would pay for it with {tuning.CHANCE_BITS:g} to spare."
     ]
     if lengths.error_bits:
         sentences.append(
@@ -299,8 +290,6 @@ def merges(layout: Layout, row: int) -> Iterator[Block]:
 
     name = name_of(record.table.columns[column])
     until = f"while that loses less than a branch costs: {worth} bits"
-    if layout.schema.regression:
-        until = "until two groups are left. What a merge loses takes in the change in their surcharges"
     yield Paragraph(f"The values of {name} that are most alike merge, {until}.")
     rows = [
         [f"{label(one.first)} with {label(one.second)}", layout.figure(one.loss / bit)] for one in made[-MOST_MERGES:]
@@ -316,7 +305,7 @@ def charge(layout: Layout, row: int) -> Iterator[Paragraph]:
     assert record.choice.price is not None
     price, branches = number(record.choice.price[at]), found.branches[at]
     parts = {
-        "its column": f"log2({len(batch.columns)}) / 2",
+        "its column": f"log2({len(batch.table.sizes)}) / 2",
         "its threshold": f"log2({found.cuts[at]}) / 2" if found.cuts[at] > 1 else "",
         "its grouping": number(found.grouping[at]) if found.grouping[at] else "",
         "its weights": number(found.charge[at] * batch.size[0] / one_bit(batch)[0]) if found.charge[at] else "",
@@ -325,7 +314,7 @@ def charge(layout: Layout, row: int) -> Iterator[Paragraph]:
     parts = {name: term for name, term in parts.items() if term}
     yield Paragraph(f"Price in bits, for {', '.join(parts)} = ", Math(f"{chain(list(parts.values()))} = {price}"))
     terms = [price, *([f"({branches} - 2) × {number(branch_bits(batch)[0])}"] if branches > 2 else [])]
-    if batch.surcharged:
+    if batch.has_surcharge:
         yield _surcharge(layout, row)
         terms.append(number(found.surcharge[at]))
     bits = f"({chain(terms)})" if len(terms) > 1 else price
@@ -339,11 +328,11 @@ def _surcharge(layout: Layout, row: int) -> Paragraph:
     """Each branch's bits for its spread and, if it is small, for that."""
     record, number = layout.record, layout.notation.number
     table, node_rows = record.splits[row].table, record.batch.effective[0]
-    rows, spreads = table[0] * record.batch.efficiency, variance(table) / record.outcome.sd**2
-    each = surcharge(rows, spreads, node_rows)
+    rows, spreads = table[0] * record.table.efficiency, variance(table) / record.outcome.sd**2
+    each, small = surcharge(rows, spreads, node_rows), min(tuning.SMALL_BRANCH, tuning.SMALL_SHARE * node_rows)
     return Paragraph(
-        f"Surcharge of a branch with n of the N rows, and v times their variance: {short(SPREAD)} × log2(N) × v × "
-        f"n/(n - 1) × (1 - n/N), and a bit for each row under {short(min(SMALL_BRANCH, SMALL_SHARE * node_rows))}. "
+        f"Surcharge of a branch with n of the N rows, and v times their variance: {short(tuning.SPREAD)} × log2(N) "
+        f"× v × n/(n - 1) × (1 - n/N), and a bit for each row under {short(small)}. "
         f"With v = {listed([number(one) for one in spreads])}, they come to ",
         Math(f"{chain([number(bits) for bits in each])} = {number(each.sum())}"),
     )
@@ -377,7 +366,7 @@ def page(layout: Layout, full: bool, named: bool = True) -> Document:
         return document + [
             Paragraph(f"{one.own.heading} = ", layout.notation.impurity(one, record.counts)) for one in others
         ]
-    if named or record.stop not in ("pure", "max_depth", "too_few", "min_cv", "idle"):
+    if named or record.stop not in ("pure", "max_depth", "too_few", "min_cv", "unpromising"):
         if layout.shown:
             document.append(layout.grid())
         more = len(record.charged) - len(layout.shown)
@@ -436,8 +425,8 @@ def _charges(layout: Layout, row: int, split: Split) -> Iterator[Paragraph]:
     choice, rows = record.choice, amount(record.batch.effective[0])
     if choice.price is not None:
         yield from charge(layout, row)
-    elif choice.threshold_charge[row, 0]:
-        formula = f"log2({record.compared(row)}) / {rows} = {number(choice.threshold_charge[row, 0])}"
+    elif for_threshold := choice.charge[row, 0] - choice.candidates.charge[row, 0]:
+        formula = f"log2({record.compared(row)}) / {rows} = {number(for_threshold)}"
         yield Paragraph("Charge for choosing a threshold = ", Math(formula))
     if figures["charge"]:
         gain = number(figures.get("fit_gain", figures[layout.gain]))

@@ -16,10 +16,11 @@ import numpy as np
 from ..core.arrays import TOLERANCE, Array, compact
 from ..core.measures import score
 from ..core.options import Options
-from ..learners.trees.batch import Batch, Level
+from ..learners.trees.batch import Batch
+from ..learners.trees.choice import Choice
 from ..learners.trees.draft import given_thresholds, threshold_condition, value_condition
 from ..learners.trees.grow import leaves_for, search, stops, to_search
-from ..learners.trees.splits import Choice, MissingRows, branches, every_cut
+from ..learners.trees.splits import MissingRows, branches, every_cut
 from ..models.counting import Positions, outcomes, real_rows, schema_of, summarise
 from ..models.outcomes import Outcome, Schema, cheapest, smoothed
 from ..models.quota import Quota
@@ -69,7 +70,7 @@ class NodeRecord:
     weights: Array | None
     path: tuple[Condition, ...] = ()
     wider: Array | None = None  # The probabilities of the node above, where they are smoothed.
-    idle: int = 0  # How many splits in a row, just above, were not promising.
+    below_unpromising: bool = False  # The split just above had a price, and did not clearly exceed it.
 
     @classmethod
     def root(cls, table: Table, options: Options, quota: Quota | None = None) -> NodeRecord:
@@ -93,16 +94,13 @@ class NodeRecord:
             weights=None if (weights == 1).all() else weights,
             path=(*self.path, condition),
             wider=np.array(self.outcome.shares) if self.outcome.shares else None,
-            idle=self.idle + 1 if self.options.preset.pruning == "description" and not self.promising else 0,
+            below_unpromising=self.options.preset.pruning == "description" and not self.promising,
         )
 
     @property
-    def pays(self) -> bool:
-        return any(self.choice.net_gain[row, 0] > TOLERANCE for row in self.tied[:1])
-
-    @property
     def promising(self) -> bool:
-        return any(self.choice.promising[row, 0] for row in self.tied[:1])
+        promising = self.choice.promising
+        return promising is None or any(promising[row, 0] for row in self.tied[:1])
 
     def under(self, **options: Any) -> NodeRecord:
         """The same rows, with other options."""
@@ -167,8 +165,7 @@ class NodeRecord:
 
     @cached_property
     def batch(self) -> Batch:
-        level = Level.single(self.table, self.rows, self.weights)
-        batch = Batch(self.table, self.options, level, self.summary, slice(0, 1), slice(0, len(self.rows)))
+        batch = Batch.single(self.table, self.options, self.summary, self._positions)
         batch.explained = True
         return batch
 
@@ -184,8 +181,8 @@ class NodeRecord:
     @cached_property
     def stop(self) -> str | None:
         """Why the node is a leaf, if it is one."""
-        rows, idle = real_rows(self.table, self._positions, 1), np.array([self.idle])
-        for reason, applies in stops(self.table, self.options, self.summary, rows, idle, len(self.path)):
+        rows, unpromising = real_rows(self.table, self._positions, 1), np.array([self.below_unpromising])
+        for reason, applies in stops(self.table, self.options, self.summary, rows, unpromising, len(self.path)):
             if applies[0]:
                 return reason
         if self.choice.tied.any():
@@ -249,7 +246,7 @@ class NodeRecord:
     def charged(self) -> dict[int, Split]:
         """The splits, with what the choice added to each: its charges, and its gain net of them."""
         choice, unit, criterion, splits = self.choice, self.batch.unit[0], self.options.scorer, {}
-        charges = (choice.threshold_charge + choice.value_charge + choice.candidates.charge)[:, 0] * unit
+        charges = choice.charge[:, 0] * unit
         charges /= 1 if self.own_gain else criterion.impurity.unit(self.options.log_base)
         for row, split in self.splits.items():
             figures = dict(split.figures)
@@ -355,16 +352,15 @@ class NodeRecord:
 
     def _every_threshold(self, column: int, missing_side: int) -> Thresholds:
         batch, codes = self.batch, self.codes(column)
-        counts = batch.renumbered(np.array([column]), codes, codes.argsort(kind="stable"))
-        missing, stands_for = counts.table[:, MISSING], counts.codes[:, 0, 0]
-        cuts = every_cut(batch, counts.table, MissingRows.of(batch, missing), missing_side)
-        left, right, real, allowed = (part[..., 0, 0] for part in cuts)
+        counts = batch.count(np.array([column]), codes[None], int(codes.max()))
+        stands_for, missing = counts.codes, counts.table[:, :1] * (counts.codes[0] == MISSING)
+        left, right, real, allowed = every_cut(counts, MissingRows.of(batch, counts), missing_side)
         places = (real & (stands_for != MISSING)).nonzero()[0]
         sides, left_out = [left[:, places], right[:, places]], 0.0
         if self.options.missing == "fractional":
-            left_out = float(batch.criterion.size(missing)[0, 0])
+            left_out = float(batch.criterion.size(missing)[0])
         elif missing_side == MISSING and missing.any():
-            sides.append(np.broadcast_to(missing[:, 0], sides[0].shape))
+            sides.append(np.broadcast_to(missing, sides[0].shape))
         tables = np.stack(sides, axis=1)[: batch.width]
         if self.schema.regression:  # Back from the search's units, and from the node's own numbering of classes.
             tables = tables * (self.outcome.sd ** np.arange(3.0))[:, None, None]

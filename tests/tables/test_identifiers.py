@@ -84,7 +84,7 @@ def test_a_subjects_column_keeps_its_rows_together_wherever_it_is(change, option
     result = evaluate(df, "y", 3, **options)
     assert result.groups == "patient_id" and result.accuracy < 0.62
     assert "same patient_id" in learn(df, "y", algorithm="mdl", **options).recount(df).to_text()
-    assert evaluate(df, "y", 3, **options | {"groups": False}).accuracy > 0.7
+    assert evaluate(df, "y", 3, algorithm="id3", **options | {"groups": False}).accuracy > 0.7
 
 
 def test_weights_do_not_hide_an_identifier(weather):

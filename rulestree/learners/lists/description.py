@@ -14,8 +14,9 @@ from ...core.arrays import TINY, Array
 from ...core.measures import shares
 from ...models.decision_tree import DecisionTree
 from ...tables.table import Table
-from ..trees.pruning import COMMON_CLASS, ERROR_BITS, SMALL_TABLE, class_bits
-from ..trees.splits import SMALL_BRANCH, surcharge
+from ..trees.pruning import COMMON_CLASS, class_bits
+from ..trees.splits import surcharge
+from ..trees.tuning import ERROR_BITS, SMALL_BRANCH, SMALL_TABLE
 
 FORBIDDEN = 1e6  # The bits of a group that has fewer rows than are allowed.
 NO_ROWS = 1e-6  # What rounding errors may leave in an empty group.

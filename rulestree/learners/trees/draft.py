@@ -20,7 +20,8 @@ from ...models.outcomes import Outcome
 from ...tables.columns import MISSING, Column, Number, plain_name
 from ...tables.conditions import Among, Condition, Within, with_neighbours, with_other_branch
 from ...tables.table import FEW_VALUES, Table
-from .splits import HIGH, LOW, Choice, branches
+from .choice import Choice
+from .splits import HIGH, LOW, branches
 
 # The columns and thresholds that root= and threshold= name, as a table holds them.
 
@@ -61,7 +62,7 @@ def given_thresholds(table: Table, options: Options) -> dict[int, Number]:
 LEAF = -1
 MAX_SHARED_OUT = 5_000_000  # Fractions of rows at one depth, beyond 20 for each row of the table.
 NODE_ARRAYS = [
-    *("summaries", "estimate", "price", "surcharge", "idle", "rank", "split"),
+    *("summaries", "estimate", "price", "surcharge", "unpromising", "rank", "split"),
     *("column", "by_value", "cut", "missing_side", "low", "high", "first_slot", "tied_with", "ties"),
 ]
 
@@ -84,8 +85,9 @@ class Draft:
         self.size, self.slots = 1, 0
         self.summaries = summarise(table, Positions.everything(table), 1)
         self.estimate = np.zeros(1)  # Each subtree's estimated errors, while it is being pruned.
-        self.price, self.surcharge = np.zeros((2, 1))  # Of each split, in bits.
-        self.idle = np.zeros(1, dtype=np.intp)  # How many splits in a row, down to this node's, were not promising.
+        self.price = np.zeros(1)  # Of each split, in bits.
+        self.surcharge = np.zeros(1)
+        self.unpromising = np.zeros(1, dtype=bool)  # Whether its gain fell short of its price and the margin.
         self.split, self.by_value = np.full(1, LEAF), np.zeros(1, dtype=bool)
         self.column, self.cut, self.missing_side, self.low, self.high = np.zeros((5, 1), dtype=np.intp)
         self.first_slot, self.tied_with, self.ties = np.zeros((3, 1), dtype=np.intp)
@@ -93,7 +95,7 @@ class Draft:
         self.slot_split, self.slot_branch, self.slot_child = np.zeros((3, 0), dtype=np.intp)
         self._sparse: dict[int, int] = {}  # A split with many values gets slots only for those that reach it.
         self._widest = int(table.sizes.max(initial=0)) + HIGH + 1
-        self.steps: list[tuple[Array, Array]] = []  # The children and parents of each level, as grown.
+        self.levels: list[tuple[Array, Array]] = []  # The children and parents of each level, as grown.
 
     def add_splits(self, nodes: Array, choice: Choice) -> None:
         """Give each node its winning split, if it has one: among tied columns, the first."""
@@ -108,9 +110,9 @@ class Draft:
         self.by_value[split], self.missing_side[split] = found.by_value[best], found.missing_side[best]
         self.low[split], self.high[split], self.cut[split] = found.low[best], found.high[best], found.low[best]
         self.tied_with[split], self.ties[split] = found.column[tied.argmax(axis=0), place], tied.sum(axis=0)
-        if choice.price is not None:
-            self.price[split], self.surcharge[split] = choice.price[best], found.surcharge[best]
-            self.idle[split] = np.where(choice.promising[best], 0, self.idle[split] + 1)
+        if choice.price is not None and choice.promising is not None:
+            self.surcharge[split] = found.surcharge[best]
+            self.price[split], self.unpromising[split] = choice.price[best], ~choice.promising[best]
 
         values = np.where(found.by_value[best], self.table.sizes.take(found.column[best], mode="clip"), HIGH)
         widths = (values + 1) * (values <= FEW_VALUES)

@@ -9,59 +9,56 @@ import numpy as np
 
 from ...core.arrays import TOLERANCE, Array
 from ...core.options import Options, settle
-from ...models.counting import attach_answers, real_rows
+from ...models.counting import Positions, attach_answers, real_rows
 from ...models.decision_tree import DecisionTree
 from ...models.quota import Quota
 from ...tables.table import Table
 from ...tables.weighting import with_even_weights
 from ..steering import Limits, with_quota
 from . import linear_leaves as linear
-from . import variations as diagonal
-from . import variations as randomised
-from .batch import Batch, Level, batches
+from . import variations
+from .batch import Batch, batches
+from .choice import Choice, choose
 from .draft import Draft, finish
 from .pruning import Decisions, prune, with_most_leaves
 from .search import best_splits
-from .splits import SLACK, Candidates, Choice, choose
-from .variations import at_given_thresholds, with_given_root
-
-# The book's algorithm, with a loop over levels in place of the recursion over nodes.
-
-LOOKAHEAD = 1  # Where splits have a price, the search goes on below this many unpromising ones in a row.
+from .splits import SLACK, Candidates
+from .tuning import LOOKAHEAD_LEVELS, REGRESSION_LOOKAHEAD_LEVELS
 
 
 def grow(table: Table, options: Options, search: Callable[[Batch], Choice]) -> Draft:
     """Split nodes until each is a leaf: Quinlan, Induction of decision trees (1986), and `textbook.id3`."""
-    tree = Draft(table, options)
-    level = Level.root(table)
-    still_open = is_open(table, options, tree.summaries, np.array([table.total]), tree.idle, depth=0)
-    while still_open.any():
-        for batch in batches(table, options, level, tree.summaries):
-            tree.add_splits(batch.nodes, search(batch))  # Each node takes its best split, if it has one.
-        positions, source = tree.descend(level.positions)  # Its rows go down the branches.
-        children, parents = tree.families(level.positions.nodes.take(source), positions.nodes)
-        if not len(children):
-            break
-        tree.idle[children] = tree.idle[parents]
-        tree.steps.append((children, parents))
-        tree.summaries[children] = tree.count(positions, children)
+    tree, positions = Draft(table, options), Positions.everything(table)
+    nodes = parents = np.zeros(1, dtype=np.intp)
+    while True:
+        summaries = tree.summaries[nodes]
         rows = (
-            real_rows(table, positions, tree.size)[children]
-            if table.importance is not None
-            else table.loss.sizes(tree.summaries[children])
+            table.loss.sizes(summaries) if table.importance is None else real_rows(table, positions, tree.size)[nodes]
         )
-        still_open = is_open(table, options, tree.summaries[children], rows, tree.idle[children], depth=len(tree.steps))
-        if still_open.any():
-            level = level.below(positions, source, children[still_open], parents[still_open])
-    return tree
+        reasons = stops(table, options, summaries, rows, tree.unpromising[parents], depth=len(tree.levels))
+        still_open = nodes[~np.logical_or.reduce([applies for _, applies in reasons])]
+        if not len(still_open):
+            return tree
+        for batch in batches(table, options, positions, still_open, tree.summaries[: tree.size]):
+            tree.add_splits(batch.nodes, search(batch))  # Each node takes its best split, if it has one.
+        below, source = tree.descend(positions)  # Its rows go down the branches.
+        nodes, parents = tree.families(positions.nodes.take(source), below.nodes)
+        if not len(nodes):
+            return tree
+        tree.levels.append((nodes, parents))
+        tree.summaries[nodes], positions = tree.count(below, nodes), below
 
 
 def stops(
-    table: Table, options: Options, summaries: Array, rows: Array, idle: Array, depth: int
+    table: Table, options: Options, summaries: Array, rows: Array, unpromising: Array, depth: int
 ) -> Iterator[tuple[str, Array]]:
-    """The reasons to make a node a leaf without looking at any column, and the nodes that each applies to."""
+    """The reasons to make a node a leaf without looking at any column, and the nodes that each applies to.
+
+    `unpromising` says whether the split just above each node was.
+    """
     yield "pure", table.loss.errors(summaries) <= 0
-    yield "idle", idle > LOOKAHEAD
+    if depth > lookahead_levels(table):
+        yield "unpromising", unpromising
     if options.max_depth is not None:
         yield "max_depth", np.full(len(summaries), depth >= options.max_depth)
     if options.smallest_split:
@@ -71,14 +68,13 @@ def stops(
         yield "min_cv", np.sqrt(variance) < options.min_cv * np.abs(mean) * (1 - TOLERANCE)
 
 
-def is_open(table: Table, options: Options, summaries: Array, rows: Array, idle: Array, depth: int) -> Array:
-    return np.asarray(
-        ~np.logical_or.reduce([applies for _, applies in stops(table, options, summaries, rows, idle, depth)])
-    )
+def lookahead_levels(table: Table) -> int:
+    """In so many levels from the root, the search goes on below a split even if it is unpromising."""
+    return REGRESSION_LOOKAHEAD_LEVELS if table.target.ordered else LOOKAHEAD_LEVELS
 
 
 # Putting a learner together: a splitter proposes, the kind of leaf chooses, `grow` repeats, and pruning cuts back.
-# These two tables are the only places that know of the variations.
+# SPLITTERS and LEAVES are all that knows of the variations.
 
 
 class Splitter(NamedTuple):
@@ -96,8 +92,8 @@ class Leaves(NamedTuple):
 
 SPLITTERS = {
     "best": Splitter(best_splits),
-    "random": Splitter(randomised.random_splits, randomised.RANDOM_NOTE),
-    "diagonal": Splitter(diagonal.diagonal_splits, diagonal.DIAGONAL_NOTE),
+    "random": Splitter(variations.random_splits, variations.RANDOM_NOTE),
+    "diagonal": Splitter(variations.diagonal_splits, variations.DIAGONAL_NOTE),
 }
 LEAVES = {
     "constant": Leaves(),
@@ -110,8 +106,8 @@ def leaves_for(table: Table, options: Options) -> Leaves:
 
 
 def search(batch: Batch) -> Choice:
-    found = at_given_thresholds(batch, SPLITTERS[batch.options.splitter].propose(batch))
-    return with_given_root(batch, leaves_for(batch.table, batch.options).choose(batch, found))
+    found = variations.at_given_thresholds(batch, SPLITTERS[batch.options.splitter].propose(batch))
+    return variations.with_given_root(batch, leaves_for(batch.table, batch.options).choose(batch, found))
 
 
 def options_for(table: Table, asked: Mapping[str, Any]) -> Options:

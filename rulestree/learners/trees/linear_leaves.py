@@ -16,7 +16,8 @@ from ...models.outcomes import Formula
 from ...tables.columns import MISSING
 from ...tables.table import Table
 from .batch import Batch
-from .splits import SLACK, Candidates, Choice, reaches_min_gain
+from .choice import Choice, reaches_min_gain
+from .splits import SLACK, Candidates
 
 # Ridge and logistic regression on some rows of a table, for linear leaves.
 
@@ -226,9 +227,9 @@ def choose(batch: Batch, found: Candidates) -> Choice:
                 saved * in_bits,
                 extra * math.log(max(node.effective[0], 2)) * in_bits / node.table.efficiency,
             )
-    net, enough, nothing = found.gain - found.charge, reaches_min_gain(batch, found.gain), np.zeros_like(found.gain)
+    net, enough = found.gain - found.charge, reaches_min_gain(batch, found.gain)
     score = np.where(enough & (net * batch.unit > TOLERANCE), net * batch.unit, -np.inf)
-    return Choice(found, nothing, nothing, net, enough, None, score)
+    return Choice(found, found.charge, net, enough, score)
 
 
 def _place_cut(node: Batch, sample: Sample, codes: Array) -> tuple[int, int] | None:

@@ -15,7 +15,17 @@ from ...models.counting import Positions, summarise
 from ...models.decision_tree import DecisionTree, impurities
 from ...models.interface import Levels
 from .draft import LEAF, Draft
-from .splits import SMALL_BRANCH
+from .splits import table_bits
+from .tuning import (
+    CHANCE_BITS,
+    ERROR_BITS,
+    ERRORS_PER_ROW,
+    REGRESSION_CHANCE_BITS,
+    SMALL_BRANCH,
+    SMALL_TABLE,
+    SPLIT_BITS,
+    SURCHARGE_KEPT,
+)
 
 # The one pass that every way of pruning makes: from the leaves up, keep a split only if it lowers some cost.
 
@@ -63,25 +73,16 @@ def prune_upwards(
 # After Quinlan and Rivest, Inferring decision trees using the minimum description length principle (1989), with the
 # classes coded one after another as in Wallace and Patrick, Coding decision trees (1993).
 
-FIRST_SPLIT, FIRST_SPLIT_OF_AMOUNTS = 3.0, 5.0  # The root pays this many bits more, which keeps noise to one leaf.
-PRIOR = 0.5  # The rows of expected shares that a leaf's code starts from; and of its own variance, for amounts.
-
-# A small table's rates are too rough to go by alone. So a wrong answer costs some bits more, and a split does too.
-ERROR_BITS, SPLIT_BITS = 1.5, 3.5
-SMALL_TABLE = 1000  # They shrink to nothing as the rows reach this...
-COMMON_CLASS = 0.3  # ...and as the share of rows outside the majority falls below this, since then rates are all.
-ERRORS_PER_ROW = 20  # In a noisy table a leaf should have a row for every so many of the tree's errors.
-
-SURCHARGE_KEPT = 0.2  # Pruning asks this share of the surcharge that steered the choice of a split.
-FEW_CELLS = 5000  # For amounts, a split pays a bit more for each doubling of the table beyond this many cells.
+PRIOR = 0.5  # The rows of expected shares that a leaf's code starts from; in regression, of its own variance.
+COMMON_CLASS = 0.3  # Only the rule lists use this.
 
 
 class Lengths(NamedTuple):
     """For each node of a grown tree, in bits."""
 
     pruned: Pruned
-    price: Array  # Of its split. For amounts, with those of the splits that are kept below it.
-    basis: Array  # The prior's counts; for amounts, the share of the squared error that the subtree leaves.
+    price: Array  # Of its split. In regression, with those of the splits that are kept below it.
+    basis: Array  # The prior's counts; in regression, the share of the squared error that the subtree leaves.
     error_bits: float = 0.0  # What a leaf pays for each wrong answer...
     enough_rows: float = 0.0  # ...and it pays a bit for each row that it has fewer than this.
     split_bits: float = 0.0  # What is added to the price of every split.
@@ -90,7 +91,17 @@ class Lengths(NamedTuple):
 def lengths(tree: Draft) -> Lengths:
     """What each node takes as a leaf and as a subtree, and so which splits stay."""
     summaries, price = tree.summaries[: tree.size], tree.price[: tree.size].copy()
-    return (_of_amounts if tree.table.target.ordered else _of_classes)(tree, summaries, price)
+    return (_regression_lengths if tree.table.target.ordered else _class_lengths)(tree, summaries, price)
+
+
+def chance_bits(regression: bool) -> float:
+    """What a whole model must save beyond its price, so that noise seldom gets one."""
+    return REGRESSION_CHANCE_BITS if regression else CHANCE_BITS
+
+
+def beats_chance(saved: float, price: float, regression: bool = False) -> bool:
+    """Whether a model that saves so many bits, at this price, is better than none."""
+    return saved > price + chance_bits(regression)
 
 
 def class_bits(counts: Array, prior: Array) -> Array:
@@ -101,39 +112,39 @@ def class_bits(counts: Array, prior: Array) -> Array:
     )
 
 
-def _of_classes(tree: Draft, summaries: Array, price: Array) -> Lengths:
+def _class_lengths(tree: Draft, summaries: Array, price: Array) -> Lengths:
     """A first pass asks whether any tree beats chance, and how noisy the table is. A second one gives the tree."""
     counts = summaries * tree.table.efficiency
     rows, errors, prior = counts.sum(axis=1), tree.table.loss.errors(counts), _priors(tree, counts)
     bits = class_bits(counts, prior)
-    price[0] += FIRST_SPLIT
-    first = prune_upwards(tree.steps, [bits, errors], [price])
+    price[0] += CHANCE_BITS
+    first = prune_upwards(tree.levels, [bits, errors], [price])
     if not first.kept[0]:
         return Lengths(first, price, prior)
-    smallness = max(0, 1 - rows[0] / SMALL_TABLE) * min(1, errors[0] / rows[0] / COMMON_CLASS)
+    smallness = max(0, 1 - rows[0] / SMALL_TABLE)
     error_bits, split_bits = ERROR_BITS * smallness, SPLIT_BITS * smallness
     enough_rows = min(SMALL_BRANCH, first.totals[1, 0] / ERRORS_PER_ROW / (counts.shape[1] - 1))
     bits += error_bits * errors + np.maximum(enough_rows - rows, 0)
-    price[0] -= FIRST_SPLIT
+    price[0] -= CHANCE_BITS
     price[1:] += split_bits
-    return Lengths(prune_upwards(tree.steps, [bits], [price]), price, prior, error_bits, enough_rows, split_bits)
+    return Lengths(prune_upwards(tree.levels, [bits], [price]), price, prior, error_bits, enough_rows, split_bits)
 
 
 def _priors(tree: Draft, counts: Array) -> Array:
     """Each node expects the shares of its parent's other rows: never of its own, or chance would pay for itself."""
     expected = np.tile(shares(counts[0]), (tree.size, 1))
-    for children, parents in tree.steps:
+    for children, parents in tree.levels:
         others, parent_rows = counts[parents] - counts[children], counts[parents].sum(axis=1, keepdims=True)
         expected[children] = shares((others + parent_rows * expected[parents]).T).T
     return np.asarray(np.maximum(PRIOR * expected, 1e-12))
 
 
-def _of_amounts(tree: Draft, summaries: Array, price: Array) -> Lengths:
+def _regression_lengths(tree: Draft, summaries: Array, price: Array) -> Lengths:
     """n errors take n/2 × log2 of their sum of squares, plus a constant that is the same with or without the split."""
     rows, errors = summaries[:, 0] * tree.table.efficiency, tree.table.loss.errors(summaries)
-    split_bits = float(np.log2(max(1, rows[0] * len(tree.table.features) / FEW_CELLS)))
+    split_bits = table_bits(tree.table)
     price += split_bits + SURCHARGE_KEPT * tree.surcharge[: tree.size]
-    price[0] += FIRST_SPLIT_OF_AMOUNTS
+    price[0] += REGRESSION_CHANCE_BITS
 
     def share_left(nodes: Array, error: Array) -> Array:
         return np.asarray(np.divide(error, errors[nodes], out=np.ones(len(nodes)), where=errors[nodes] > 0))
@@ -142,7 +153,7 @@ def _of_amounts(tree: Draft, summaries: Array, price: Array) -> Lengths:
         prices, error = totals
         return np.asarray(prices + rows[nodes] / 2 * np.log2(rows[nodes] * share_left(nodes, error) + PRIOR))
 
-    pruned = prune_upwards(tree.steps, [np.zeros(tree.size), errors], [price], bits)
+    pruned = prune_upwards(tree.levels, [np.zeros(tree.size), errors], [price], bits)
     return Lengths(pruned, pruned.totals[0], share_left(np.arange(tree.size), pruned.totals[1]), split_bits=split_bits)
 
 
@@ -198,7 +209,7 @@ def leaf_price(tree: Draft) -> float:
     of_splits = np.where(tree.table.loss.sizes(summaries) >= 4, 0, np.inf)  # Tiny leaves hide the noise.
     price, multiple = 0.0, np.log(max(tree.table.total * len(tree.table.features), 8))
     for _ in range(40):
-        pruned = prune_upwards(tree.steps, [errors + price, errors, leaves], [of_splits])
+        pruned = prune_upwards(tree.levels, [errors + price, errors, leaves], [of_splits])
         error, count = pruned.totals[1:, 0] if pruned.kept[0] else (errors[0], 1)
         earlier, price = price, float(multiple * error / max(tree.table.total * tree.table.efficiency - count, 1))
         if price <= earlier * 1.01:
@@ -229,12 +240,12 @@ def _may_go(tree: Draft, nodes: Array) -> Array:
 
 def _fold_up(tree: Draft, basis: str, as_leaf: Array, margin: float) -> list[Decisions]:
     """Make a leaf of every node that costs no more than the best of its subtree."""
-    return _cut_back(tree, basis, prune_upwards(tree.steps, [as_leaf], margin=margin))
+    return _cut_back(tree, basis, prune_upwards(tree.levels, [as_leaf], margin=margin))
 
 
 def _cut_back(tree: Draft, basis: str, pruned: Pruned) -> list[Decisions]:
     """Take away the splits that are not kept, and give the decisions, the deepest first."""
-    nodes = np.concatenate([np.zeros(0, np.intp), *(np.unique(parents) for _, parents in reversed(tree.steps))])
+    nodes = np.concatenate([np.zeros(0, np.intp), *(np.unique(parents) for _, parents in reversed(tree.levels))])
     tree.split[nodes[~pruned.kept[nodes] & _may_go(tree, nodes)]] = LEAF
     estimates = pruned.as_leaf[nodes], pruned.as_subtree[nodes], np.full(len(nodes), np.inf)
     return [Decisions(basis, nodes, tree.summaries[nodes], *estimates, tree.split[nodes])]

@@ -1,262 +1,275 @@
-"""The best split of each column: its rows are counted or, if it has many values, scanned in their order."""
+"""The best split of each column: its rows are counted or, if it has many values, scanned in their order.
+
+In a scan, rows cross from the right branch to the left one at a time. A crossing changes one class's count on each
+side, so it changes Σ term(count) by a *step* that depends only on how much of that class has already crossed. Listed
+class by class, the steps are the same for every column, whatever the number of classes: each column only deals them
+out in its own order, and adds them up.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import cached_property, partial
+from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
-from ...core.arrays import TOLERANCE, Array, group_stably, ranges, running, starts_of
-from ...core.measures import x_log_x
+from ...core.arrays import Array, Segments, group_stably
+from ...core.measures import VARIANCE, x_log_x
 from ...tables.columns import MISSING
-from ...tables.table import FEW_VALUES
 from .batch import BLOCK, Batch
 from .grouping import merged_groups, two_groups
 from .splits import (
     HIGH,
     LOW,
     Candidates,
-    Counts,
     Cut,
     MissingRows,
     by_value,
     counted_thresholds,
-    least_side,
+    missing_counts,
     one_bit,
-    record_best,
+    record_cut,
     surcharge_rates,
 )
 
-# The best threshold of many-valued columns, in one pass along their sorted rows.
-# Rows cross from the right branch to the left one at a time. A crossing changes one class's count on each side, so it
-# changes Σ term(count) by a *step* that depends only on how much of that class has already crossed. Listed class by
-# class, the steps are the same for every column, whatever the number of classes: each column only deals them out in its
-# own order, and adds them up.
-# Amounts are shares of their node, held as whole multiples of 1 / ONE: such sums are exact, and fast.
-
-ONE = 2.0**57
-
-
-def _whole(amounts: Array) -> Array:
-    return (amounts * ONE).astype(np.int64)
-
-
-class Scan:
-    def __init__(self, batch: Batch) -> None:
-        self.batch = batch
-        self.ends = batch.starts + batch.lengths - 1
-        share = (1.0 if batch.weights is None else batch.weights) / batch.size.repeat(batch.lengths)
-        self.share = _whole(share)
-        if batch.criterion.regression:
-            self.moments = (_whole(share * batch.y), _whole(share * batch.y**2))
-        else:  # Listed class by class, the entries fall into a run for each class at each node.
-            cells = np.bincount(
-                batch.y.astype(np.intp) * len(batch.nodes) + batch.node, minlength=batch.width * len(batch.nodes)
-            )
-            self.class_lengths = cells.reshape(batch.width, -1).sum(axis=1)
-            self.runs = cells.nonzero()[0]
-            self.run_lengths = cells[self.runs]
-            self.run_starts = starts_of(self.run_lengths)
-
-    def best_cut(self, codes: Array, order: Array, missing_rows: MissingRows, missing_side: int) -> Cut:
-        """`codes` are already in `order`. Missing values go to `missing_side`, or are left out if it is MISSING."""
-        batch = self.batch
-        missing = codes == MISSING if missing_side != LOW and (codes[:, batch.starts] == MISSING).any() else None
-        known = None if missing is None or missing_side == HIGH else ~missing
-        if missing is not None and missing_side == HIGH:
-            turned = self._missing_last(missing)
-            codes, order = codes.take(turned), order.take(turned)
-        alike = known is None and batch.weights is None
-        sides = self.common_sides if alike else Sides(self, self.share.take(order), known, missing_rows)
-        if batch.criterion.regression:
-            costs, bits = self._amount_costs(order, sides)
-        else:
-            costs, bits = self._class_costs(order, sides, alike), None
-
-        barred = np.empty(codes.shape, dtype=bool)
-        np.equal(codes[:, 1:], codes[:, :-1], out=barred[:, :-1])  # There is no threshold between equal values.
-        barred[:, self.ends] = True
-        if missing is not None and missing_side == HIGH:  # Nor just before the missing values.
-            barred[:, :-1] |= codes[:, 1:] == MISSING
-        if batch.real is None:
-            barred |= sides.too_small
-        else:
-            real = _whole(batch.real / batch.criterion.rows(batch.whole)[0].repeat(batch.lengths))
-            barred |= sides.below_least(*sides.totals(real.take(order)))
-        np.copyto(costs, np.inf, where=barred)
-        charged = costs if bits is None else costs + bits * (one_bit(batch) / batch.size).repeat(batch.lengths)
-        lowest = np.minimum.reduceat(charged, batch.starts, axis=1)
-        tied = (charged <= (lowest + TOLERANCE).repeat(batch.lengths, axis=1)).ravel().nonzero()[0]
-        starts = np.arange(0, costs.size, costs.shape[1])[:, None] + batch.starts
-        best = tied[tied.searchsorted(starts)]
-        compared = batch.lengths - np.add.reduceat(barred.view(np.uint8), batch.starts, axis=1, dtype=np.int32)
-        left, right = (side.take(best, mode="wrap") * batch.size for side in (sides.left, sides.right))
-        ends = codes.take(best), codes.take(best + 1, mode="clip")
-        return Cut(
-            costs.take(best) * batch.size, left, right, *ends, compared, 0.0 if bits is None else bits.take(best)
-        )
-
-    def _missing_last(self, missing: Array) -> Array:
-        """Flat positions that move each node's missing values from its start to its end."""
-        batch = self.batch
-        count = np.add.reduceat(missing.view(np.uint8), batch.starts, axis=1, dtype=np.intp)
-        starts = np.arange(0, missing.size, missing.shape[1])[:, None] + batch.starts
-        pieces = np.dstack([starts + count, starts]), np.dstack([batch.lengths - count, count])
-        return ranges(pieces[0].ravel(), pieces[1].ravel()).reshape(missing.shape)
-
-    def _amount_costs(self, order: Array, sides: Sides) -> tuple[Array, Array | None]:
-        """The cost of the two sides after each crossing; and their surcharge, if there is one."""
-        batch = self.batch
-        costs, bits = np.zeros(order.shape), np.zeros(order.shape) if batch.surcharged else None
-        sums, squares = (sides.totals(moment.take(order)) for moment in self.moments)
-        for side, (share, y, y_squared) in enumerate(zip((sides.left, sides.right), sums, squares)):
-            costs += batch.criterion.shortcut.cost(share, y, y_squared)
-            if bits is not None:
-                inverse, for_spread, outright = sides.surcharge_rates[side]
-                bits += for_spread * (y_squared - y * y * inverse) * inverse + outright
-        return costs, bits
-
-    def _class_costs(self, order: Array, sides: Sides, alike: bool) -> Array:
-        batch = self.batch
-        by_class = group_stably(batch.y.take(order), self.class_lengths)
-        steps = self.common_steps if alike else self._steps(sides.moving.take(by_class))
-        terms = []
-        for step, start in steps:
-            dealt = np.empty(order.shape, dtype=np.int64)
-            dealt.ravel()[by_class] = step
-            dealt[:, batch.starts] += start
-            terms.append(running(dealt, batch.starts) * (1 / ONE))
-        if batch.criterion.in_bits:
-            return np.subtract(sides.size_terms, terms[0], out=terms[0])
-        return np.asarray(
-            batch.criterion.shortcut.cost(sides.left, terms[0]) + batch.criterion.shortcut.cost(sides.right, terms[1])
-        )
-
-    def _steps(self, moving: Array) -> list[tuple[Array, Array | int]]:
-        """For each side: the steps of Σ term(count), class by class, and the value that it starts from at each node."""
-        batch, term, starts = self.batch, self.batch.criterion.shortcut.term, self.run_starts
-        totals = np.add.reduceat(moving, starts, axis=1)
-        crossed = running(moving, starts)
-        left = _whole(term(crossed * (1 / ONE)))
-        right = _whole(term((totals.repeat(self.run_lengths, axis=1) - crossed) * (1 / ONE)))
-        at_first = _whole(term(totals * (1 / ONE)))
-        start = np.zeros((len(moving), batch.width * len(batch.nodes)), dtype=np.int64)
-        start[:, self.runs] = at_first
-        start = start.reshape(len(moving), batch.width, -1).sum(axis=1)
-
-        def differences(terms: Array, first: Array | int) -> Array:
-            steps = np.empty_like(terms)
-            np.subtract(terms[:, 1:], terms[:, :-1], out=steps[:, 1:])
-            steps[:, starts] = terms[:, starts] - first
-            return steps
-
-        if batch.criterion.in_bits:  # Entropy's cost needs only the sum of the two sides' terms.
-            return [(differences(left + right, at_first), start)]
-        return [(differences(left, 0), 0), (differences(right, at_first), start)]
-
-    @cached_property
-    def common_sides(self) -> Sides:
-        return Sides(self, self.share[None], None, MissingRows.of(self.batch, None))
-
-    @cached_property
-    def common_steps(self) -> list[tuple[Array, Array | int]]:
-        share = self.share[self.batch.starts][self.runs % len(self.batch.nodes)]
-        return self._steps(share.repeat(self.run_lengths)[None])
-
-
-class Sides:
-    """The share of its node that is on each side after each crossing. Missing values (not `known`) never cross."""
-
-    def __init__(self, scan: Scan, share: Array, known: Array | None, missing_rows: MissingRows) -> None:
-        self.batch, self.ends, self.known = scan.batch, scan.ends, known
-        self.moving = share if known is None else share * known
-        self.left, self.right = self.totals(share.copy())
-        self.least = np.maximum(
-            least_side(self.batch, missing_rows) / self.batch.criterion.rows(self.batch.whole), 0.5 / ONE
-        )
-        self.too_small = self.below_least(self.left, self.right)
-
-    def below_least(self, left: Array, right: Array) -> Array:
-        return np.asarray(np.minimum(left, right) < self.least.repeat(self.batch.lengths, axis=1))
-
-    def totals(self, amounts: Array) -> tuple[Array, Array]:
-        left = running(amounts if self.known is None else amounts * self.known, self.batch.starts) * (1 / ONE)
-        right = left[:, self.ends].repeat(self.batch.lengths, axis=1)
-        return left, np.subtract(right, left, out=right)
-
-    @cached_property
-    def surcharge_rates(self) -> list[tuple[Array, Array, Array]]:
-        """For each side: one over its share, and the two rates of its surcharge."""
-        rows = self.batch.effective.repeat(self.batch.lengths)
-        return [
-            (1 / np.maximum(side, 1 / ONE), *surcharge_rates(side * rows, rows)) for side in (self.left, self.right)
-        ]
-
-    @cached_property
-    def size_terms(self) -> Array:
-        return np.asarray(x_log_x(self.left) + x_log_x(self.right))
-
-
-# The best split of each column: count the batch's rows, or scan them, and have `splits` score the result.
-
-CATEGORIES: dict[str, Callable[[Batch, Counts, Candidates], None]] = {
-    "each": by_value,
-    "two": two_groups,
-    "merged": merged_groups,
-}
+CATEGORIES = {"each": by_value, "two": two_groups, "merged": merged_groups}
+ONE = 2.0**57  # A scan holds shares of a node as whole multiples of 1 / ONE: such sums are exact, and fast.
+CELL_COST, FEW_COUNTED = 1.5, 16000
+BARRED = 1e30  # Added to the cost of a cut that is not allowed.
 
 
 def best_splits(batch: Batch) -> Candidates:
-    found = category_splits(batch)
-    if batch.table.ordered.any():
-        thresholds(batch, batch.table.ordered.nonzero()[0], found)
+    """Each column's best split at each node."""
+    found, ordered = category_splits(batch), batch.table.ordered
+    scanned = ordered & _better_scanned(batch)
+    for counts in batch.tables((ordered & ~scanned).nonzero()[0]):
+        counted_thresholds(batch, counts, found)
+    if scanned.any():
+        Scan(batch).thresholds(scanned.nonzero()[0], found)
     return found
+
+
+def _better_scanned(batch: Batch) -> Array:
+    """The columns whose thresholds a scan finds faster than count tables do. Both ways find the same."""
+    table, criterion = batch.table, batch.criterion
+    plain_variance = criterion.impurity is VARIANCE and batch.options.missing == "side"
+    if not criterion.can_scan or (batch.has_surcharge and not plain_variance):
+        return np.zeros(len(table.sizes), dtype=bool)
+    many = table.sizes * (len(batch.size) * batch.width * CELL_COST) > len(batch.rows)
+    return np.asarray(many | (np.count_nonzero(table.ordered & ~many) * len(batch.rows) < FEW_COUNTED))
 
 
 def category_splits(batch: Batch) -> Candidates:
-    found = Candidates(len(batch.table.sizes), len(batch.nodes))
+    """The candidates, with only those of the categories filled in."""
+    found = Candidates(len(batch.table.sizes), len(batch.size))
     for counts in batch.tables((~batch.table.ordered).nonzero()[0]):
-        CATEGORIES[batch.options.preset.categories](batch, counts, found)
+        split = CATEGORIES[batch.options.preset.categories] if counts.segments.lengths.max() > 2 else by_value
+        split(batch, counts, found)
     return found
 
 
-def thresholds(batch: Batch, columns: Array, found: Candidates) -> None:
-    """Count the columns with few values, and scan the others."""
-    scanned = (batch.table.sizes[columns] > FEW_VALUES) & batch.criterion.can_scan
-    for counts in batch.tables(columns[~scanned]):
-        counted_thresholds(batch, counts, found)
-    if scanned.any():
-        scan, step = Scan(batch), max(1, BLOCK // len(batch.rows))
-        for incomplete in (False, True):  # Columns with no missing values share their steps, so they are kept together.
-            alike = columns[scanned & (batch.table.has_missing[columns] == incomplete)]
-            for first in range(0, len(alike), step):
-                block = alike[first : first + step]
-                if batch.table.all_different[block].all():
-                    _thresholds_without_ties(scan, block, found)
-                else:
-                    scanned_thresholds(scan, block, batch.codes(block), batch.order(block), found)
+def _fixed(shares: Array) -> Array:
+    return (shares * ONE).astype(np.int64)
 
 
-def _thresholds_without_ties(scan: Scan, columns: Array, found: Candidates) -> None:
-    """The scan asks of codes only which are equal. Where none are, an entry's place can stand in for its code."""
-    batch, order = scan.batch, scan.batch.order(columns)
-    missing_rows = MissingRows.of(batch, None)
-    places = np.tile(np.arange(1, order.shape[1] + 1, dtype=np.int32), (len(order), 1))
-    record_best(batch, columns, missing_rows, partial(scan.best_cut, places, order, missing_rows), found)
-    for side in (found.low, found.high):
-        rows = batch.rows.take(np.take_along_axis(order, side[columns] - 1, axis=1))
-        side[columns] = batch.table.codes[columns[:, None], rows]
+class Scan:
+    """Scores every threshold of a batch's ordered columns. Its arrays are (columns, entries), sorted node by node."""
+
+    def __init__(self, batch: Batch) -> None:
+        self.batch, self.by_node, self.node = batch, batch.by_node, np.arange(len(batch.size))[None]
+        share = self.by_node.spread(1 / batch.size) * (1.0 if batch.weights is None else batch.weights)
+        self.share, self.nothing_missing = _fixed(share), MissingRows(batch, self.node)
+        self.bit = one_bit(batch) / batch.size
+        if batch.criterion.regression:
+            self.moments = [_fixed(share * batch.y), _fixed(share * batch.y**2)]
+            self.centred = [
+                one - (share * self.by_node.spread(self.by_node.sum(one))).astype(np.int64) for one in self.moments
+            ]
+        else:  # Listed class by class, the entries fall into a run for each class at each node.
+            runs = np.bincount(batch.y * len(batch.size) + batch.node, minlength=batch.width * len(batch.size))
+            self.class_lengths, self.runs = runs.reshape(batch.width, -1).sum(axis=1), Segments(runs[runs > 0])
+            self.run_node = runs.nonzero()[0] % len(batch.size)
+        # Where a node's entries weigh the same and all cross, the two sides' sizes are the same for every column.
+        self.common = None
+        if batch.weights is None and not batch.criterion.weighted:
+            self.common = Halves(self, None, None, self.nothing_missing)
+        self.tails: dict[tuple[int, bool], Array] = {}
+
+    def thresholds(self, columns: Array, found: Candidates) -> None:
+        """Record each column's best threshold. Where missing values take a side, it is scanned once for each."""
+        batch, incomplete = self.batch, self.batch.table.has_missing[columns]
+        if batch.options.missing == "side":
+            sides = np.append(incomplete * HIGH, np.full(np.count_nonzero(incomplete), LOW))
+            lots = [(np.append(columns, columns[incomplete]), sides, False)]
+        else:
+            lots = [(columns[incomplete == gaps], 0 * columns[incomplete == gaps], gaps) for gaps in (False, True)]
+        step = max(1, BLOCK // len(batch.rows))
+        self.bits = int(batch.table.sizes[columns].max() + 1).bit_length()
+        for own, sides, left_out in lots:
+            for first in range(0, len(own), step):
+                self._block(own[first : first + step], sides[first : first + step], left_out, found)
+
+    def _block(self, columns: Array, sides: Array, left_out: bool, found: Candidates) -> None:
+        batch, by_node = self.batch, self.by_node
+        codes, missing_rows, known = batch.codes(columns), self.nothing_missing, None
+        top, last = (1 << self.bits) - 1, (sides == HIGH)[:, None]
+        halves = None if left_out else self.common
+        by_class = halves is not None and not batch.criterion.regression
+        values, carried = self._sorted((codes - last) & top if last.any() else codes, self.bits, by_class)
+        if left_out:
+            missing = missing_counts(batch.count(columns, codes != MISSING, 1))
+            if missing is not None:
+                missing_rows = MissingRows(
+                    batch, self.node, missing.reshape(len(missing), -1, len(columns)).swapaxes(1, 2)
+                )
+                known = values & top != MISSING
+        halves = halves or Halves(self, carried, known, missing_rows)
+        if batch.criterion.regression:
+            costs, charged = halves.squared_errors(carried)
+        else:
+            costs = charged = halves.impurities(carried if by_class else batch.y.astype(np.uint16).take(carried))
+
+        barred = np.empty(codes.shape, dtype=bool)
+        np.equal(values[:, 1:], values[:, :-1], out=barred[:, :-1])  # There is no threshold between equal values.
+        barred[:, by_node.last] = True
+        has_missing = one_known = values.take(by_node.first, axis=1) & top == MISSING
+        if sides.any() or left_out:
+            one_known = has_missing & ~last & (by_node.sum(barred) == by_node.lengths - 1)
+            has_missing = np.where(last, values.take(by_node.last, axis=1) & top == top, has_missing)
+            barred[:, :-1] |= values[:, 1:] & top == top  # Nor just before the missing values.
+        barred |= halves.too_small
+        charged += barred * BARRED
+        best = by_node.first_lowest(charged)
+
+        unsplit, cost, no_cut = missing_rows.before, costs.take(best), barred.take(best)
+        if missing_rows.counts is not None and batch.options.missing == "branch":
+            unsplit = batch.criterion.table_cost(missing_rows.whole - missing_rows.counts, missing_rows.whole)
+        left, right = (half.take(best % half.size) * batch.size for half in (halves.left, halves.right))
+        low, high = ((values.take(at, mode="clip") & top) + last for at in (best, best + 1))
+        cut = Cut(
+            np.where(no_cut, np.inf, unsplit + cost * batch.size),
+            np.where(no_cut, 0, charged.take(best) - cost) / self.bit,
+            left,
+            right,
+            low,
+            high,
+            by_node.lengths - by_node.sum(barred),
+            sides[:, None] * has_missing,
+        )
+        lows = np.count_nonzero(sides == LOW)
+        if 0 < lows < len(sides):
+            record_cut(columns[:-lows, None], Cut(*(field[:-lows] for field in cut)), missing_rows, found)
+            record_cut(columns[-lows:, None], Cut(*(field[-lows:] for field in cut)), missing_rows, found)
+        elif not lows or has_missing.any():
+            record_cut(columns[:, None], cut, missing_rows, found)
+        if one_known.any():  # One known value has no threshold, but can still be told from a missing one.
+            own = one_known.any(axis=1)
+            by_value(batch, batch.count(columns[own], codes[own] != MISSING, 1), found, where=one_known[own].T.ravel())
+
+    def _sorted(self, codes: Array, bits: int, by_class: bool) -> tuple[Array, Array]:
+        """Each column's entries in order: their node and code as one number, and their class or else position."""
+        batch = self.batch
+        count = batch.width if by_class else len(batch.rows)
+        shift = (count - 1).bit_length()
+        kind = np.uint32 if (len(batch.size) - 1).bit_length() + bits + shift <= 32 else np.int64
+        if (bits, by_class) not in self.tails:
+            self.tails[bits, by_class] = (
+                batch.node << (bits + shift) | (batch.y if by_class else np.arange(count))
+            ).astype(kind, copy=False)
+        keys: Array = np.left_shift(codes, shift, dtype=kind, casting="unsafe")
+        keys |= self.tails[bits, by_class]
+        keys.sort(axis=1)
+        carried = np.bitwise_and(
+            keys, (1 << shift) - 1, dtype=np.min_scalar_type(count - 1) if by_class else np.intp, casting="unsafe"
+        )
+        keys >>= shift
+        return keys, carried
 
 
-def scanned_thresholds(scan: Scan, columns: Array, codes: Array, order: Array, found: Candidates) -> None:
-    batch = scan.batch
-    in_order = codes.take(order + np.arange(0, codes.size, codes.shape[1])[:, None] if len(codes) > 1 else order)
-    has_missing = (in_order[:, batch.starts] == MISSING).any()
-    presence = batch.count(codes != MISSING, 2) if has_missing else None
-    missing_rows = MissingRows.of(batch, None if presence is None else presence[:, MISSING])
-    record_best(batch, columns, missing_rows, partial(scan.best_cut, in_order, order, missing_rows), found)
-    if presence is not None:
-        highest = in_order[:, scan.ends].repeat(batch.lengths, axis=1)
-        one_value = ~np.logical_or.reduceat((in_order != MISSING) & (in_order != highest), batch.starts, axis=1)
-        by_value(batch, Counts(columns, presence, presence[0]), found, where=one_value)
+class Halves:
+    """What is on each side after each crossing, in shares of the node. Entries that are not `known` never cross."""
+
+    def __init__(self, scan: Scan, order: Array | None, known: Array | None, missing_rows: MissingRows) -> None:
+        batch = self.batch = scan.batch
+        self.scan, self.known, self.is_common = scan, known, order is None
+        self.share = scan.share[None] if order is None else scan.share.take(order)
+        rows = self.left, self.right = self.totals(self.share)
+        real_rows = batch.criterion.rows(batch.whole)
+        if batch.criterion.weighted and order is not None:
+            rows = self.totals(_fixed(batch.terms[-1][1] / scan.by_node.spread(real_rows)).take(order))
+        least = np.maximum(missing_rows.least_side() / real_rows, 0.5 / ONE)
+        self.too_small = np.minimum(*rows) < scan.by_node.spread(least)
+
+    def totals(self, terms: Array) -> tuple[Array, Array]:
+        left, right = self.scan.by_node.sums_around(terms if self.known is None else terms * self.known)
+        return left * (1 / ONE), right * (1 / ONE)
+
+    def _change(self, left: Sequence[Array], right: Sequence[Array]) -> Array:
+        """The cost of the two sides, from their sums, less the cost of the rows unsplit."""
+        cost, by_node = self.batch.criterion.shortcut.cost, self.scan.by_node
+        costs = cost(self.left, *left) + cost(self.right, *right)
+        return np.asarray(costs - by_node.spread(costs.take(by_node.last, axis=1)))
+
+    def squared_errors(self, order: Array) -> tuple[Array, Array]:
+        """In regression: the change in cost after each crossing; and the same with the two sides' surcharge."""
+        if self.batch.criterion.impurity is not VARIANCE or self.known is not None:
+            costs = self._change(*zip(*(self.totals(moment.take(order)) for moment in self.scan.moments)))
+            return costs, costs
+        sums = self.scan.centred[0].take(order, mode="wrap")
+        costs = np.square(sums.cumsum(axis=1, out=sums), dtype=float)
+        costs *= self.for_sums
+        if not self.batch.has_surcharge:
+            return costs, costs
+        squares = self.scan.centred[1].take(order, mode="wrap", out=sums).cumsum(axis=1, out=sums)
+        for_costs, for_squares, constant = self.surcharge_terms
+        charged = squares * for_squares
+        charged += constant
+        charged += np.multiply(costs, for_costs, out=sums.view(float))
+        return costs, charged
+
+    @cached_property
+    def for_sums(self) -> Array:
+        return np.asarray(-1 / ONE**2 / np.maximum(self.left * self.right, 1 / ONE))
+
+    @cached_property
+    def surcharge_terms(self) -> tuple[Array, Array, Array]:
+        by_node = self.scan.by_node
+        rows, bit = by_node.spread(self.batch.effective), by_node.spread(self.scan.bit)
+        (left, few_left), (right, few_right) = (surcharge_rates(side * rows, rows) for side in (self.left, self.right))
+        constant = (left + right + few_left + few_right) * bit
+        left *= bit / np.maximum(self.left, 1 / ONE)
+        right *= bit / np.maximum(self.right, 1 / ONE)
+        return 1 + left * self.right + right * self.left, (left - right) / ONE, constant
+
+    def impurities(self, classes: Array) -> Array:
+        """The change in cost after each crossing."""
+        by_class, dealt = group_stably(classes, self.scan.class_lengths), []
+        moving = self.share if self.known is None else self.share * self.known
+        for steps in self.common_steps if self.is_common else self._steps(moving.take(by_class)):
+            dealt.append(np.empty(classes.shape, dtype=np.int64))
+            dealt[-1].ravel()[by_class] = steps
+        if not self.batch.criterion.in_bits:
+            return self._change([self.totals(dealt[0])[0]], [-self.totals(dealt[1])[1]])
+        terms = dealt[0].cumsum(axis=1, out=dealt[0])  # A node's steps add up to nothing, so each starts afresh.
+        costs = terms * (-1 / ONE)
+        costs += self.size_terms
+        return costs
+
+    def _steps(self, moving: Array) -> list[Array]:
+        """Class by class: what each crossing adds to Σ term(count), on each side or, for entropy, on both together."""
+        term, runs = self.batch.criterion.shortcut.term, self.scan.runs
+        left, right = (term(count * (1 / ONE)) for count in runs.sums_around(moving))
+        start = _fixed(left.take(runs.last, axis=-1))
+        if self.batch.criterion.in_bits:
+            return [runs.differences(_fixed(left + right), start)]
+        return [runs.differences(_fixed(left), 0), runs.differences(_fixed(right), start)]
+
+    @cached_property
+    def common_steps(self) -> list[Array]:
+        scan = self.scan
+        return self._steps(scan.runs.spread(scan.share[scan.by_node.first][scan.run_node]))
+
+    @cached_property
+    def size_terms(self) -> Array:
+        terms = x_log_x(self.left) + x_log_x(self.right)
+        return np.asarray(terms if self.known is None else terms - x_log_x(self.left + self.right))

@@ -10,9 +10,10 @@ import numpy as np
 from ...core.arrays import TOLERANCE, Array, first_best, scrambled
 from ...tables.columns import MISSING
 from .batch import Batch
+from .choice import Choice
 from .draft import given_thresholds, place_of
 from .search import best_splits, category_splits
-from .splits import HIGH, LOW, Candidates, Choice, Counts, branch_price, counted_thresholds
+from .splits import HIGH, LOW, Candidates, counted_thresholds
 
 # splitter="random": each ordered column offers one randomly drawn threshold, as in an extra-tree.
 
@@ -22,7 +23,7 @@ RANDOM_NOTE = (
 
 
 def random_splits(batch: Batch) -> Candidates:
-    found, table, starts = category_splits(batch), batch.table, batch.starts
+    found, table, starts = category_splits(batch), batch.table, batch.by_node.first
     for column in (table.ordered & (table.sizes > 0)).nonzero()[0][:, None]:
         codes, levels = batch.codes(column)[0].astype(np.intp), table.levels[column[0]].astype(float)
         finite = levels[np.isfinite(levels)]
@@ -40,10 +41,14 @@ def random_splits(batch: Batch) -> Candidates:
 
         below = np.maximum.reduceat(codes * (side == LOW), starts)
         above = np.minimum.reduceat(np.where(side == HIGH, codes, len(levels)), starts)
-        counted_thresholds(
-            batch, Counts(column, batch.count(side[None], 3), np.array([0 * below, below, above])[:, None]), found
-        )
+        _offer(batch, column, side, np.array([0 * below, below, above]), found)
     return found
+
+
+def _offer(batch: Batch, column: Array, side: Array, codes: Array, found: Candidates) -> None:
+    """Record one threshold of a column, given each entry's side, and the (sides, nodes) codes that are next to it."""
+    counts = batch.count(column, side[None], HIGH)
+    counted_thresholds(batch, counts._replace(codes=codes[counts.codes, counts.segments.index]), found)
 
 
 # splitter="diagonal": a node may also test a weighted sum of two numeric columns, like a + 2*b <= 3.
@@ -59,11 +64,12 @@ DIGITS = (1, 2, 3)
 
 
 def diagonal_splits(batch: Batch) -> Candidates:
-    found, sums = best_splits(batch), Candidates(1, len(batch.nodes))
+    found, sums = best_splits(batch), Candidates(1, len(batch.size))
     for place, node in enumerate(batch.each()):
         if node.size[0] >= FEWEST_ROWS and (best := _best_sum(node, found.gain[:, place])):
-            sums.put((0, place), **{name: getattr(best, name)[0, 0] for name in Candidates.FIELDS})
-    found.extend(sums)
+            sums.put(0, place, **{name: array.item() for name, array in best.arrays().items()})
+    for name, array in sums.arrays().items():
+        setattr(found, name, np.concatenate([getattr(found, name), array]))
     return found
 
 
@@ -95,7 +101,7 @@ def _best_sum(node: Batch, alone: Array) -> Candidates | None:
         return None
     choices = [(digits, weights) for digits in DIGITS for weights in _roundings(slope, digits)]
     bits = math.log2(len(pairs)) + np.array([2 + math.log2(10) * digits for digits, _ in choices])
-    charges = bits * branch_price(node) / node.effective
+    charges = bits * _bit_price(node) / node.effective
     net = _gains(node, np.array([x * values[a] + y * values[b] for _, (x, y) in choices])) - charges
     best = int(first_best(net))
     if not net[best] > alone.max() + TOLERANCE:
@@ -103,9 +109,19 @@ def _best_sum(node: Batch, alone: Array) -> Candidates | None:
 
     column = table.add_sum(tuple(zip(choices[best][1], (table.columns[a], table.columns[b]))))
     codes, result = node.codes(np.array([column]))[0], Candidates(1, 1)
-    counted_thresholds(node, node.renumbered(np.array([0]), codes, codes.argsort(kind="stable")), result)
-    result.put(0, column=column, charge=charges[best])
+    counted_thresholds(node, node.count(np.array([0]), codes[None], int(codes.max())), result)
+    result.column[0], result.charge[0] = column, charges[best]
     return None if result.by_value[0, 0] else result
+
+
+def _bit_price(node: Batch) -> Array:
+    """What a sum must save for each bit that names it, in rows times gain.
+
+    For entropy it is the cost of naming a branch's class. Otherwise it is twice what a random branch saves.
+    """
+    if node.criterion.regression or node.criterion.against_expected:
+        return np.asarray(2 * (node.classes - 1))
+    return np.asarray(np.log2(node.classes) if node.criterion.in_bits else 2 * node.cost / node.size)
 
 
 def _spread(x: Array, weights: Array | None) -> float:
@@ -133,8 +149,7 @@ def _gains(node: Batch, sums: Array, bins: int | None = None) -> Array:
         codes[:, known] = [np.unique(row, return_inverse=True)[1] + 1 for row in sums[:, known]]
     size = max(int(codes.max()), 2) + 1
     for rows in np.array_split(np.arange(len(sums)), min(len(sums), 1 + len(sums) * size * node.width // 500_000)):
-        table = node.count(codes[rows], size)
-        counted_thresholds(node, Counts(rows, table, np.zeros(table.shape[1:], dtype=np.intp)), found)
+        counted_thresholds(node, node.count(rows, codes[rows], size), found)
     return found.gain[:, 0]
 
 
@@ -146,10 +161,15 @@ def at_given_thresholds(batch: Batch, found: Candidates) -> Candidates:
     for column, threshold in given_thresholds(batch.table, batch.options).items():
         codes, cut = batch.codes(np.array([column]))[0], batch.table.last_code(column, threshold)
         side = np.where(codes == MISSING, MISSING, np.where(codes > cut, HIGH, LOW))
-        stands_for = np.array([MISSING, cut, cut + 1]).repeat(len(batch.nodes)).reshape(3, 1, -1)
-        found.put([column], gain=-np.inf, by_value=False)
-        counted_thresholds(batch, Counts(np.array([column]), batch.count(side[None], 3), stands_for), found)
-        found.put([column], where=found.by_value[[column]], gain=-np.inf, by_value=False)
+        found.gain[column], found.by_value[column] = -np.inf, False
+        _offer(
+            batch,
+            np.array([column]),
+            side,
+            np.array([MISSING, cut, cut + 1])[:, None].repeat(len(batch.size), 1),
+            found,
+        )
+        found.gain[column, found.by_value[column]], found.by_value[column] = -np.inf, False
     return found
 
 

@@ -68,8 +68,8 @@ def test_min_gain_equals_the_slow_learner(seed):
 def test_the_size_of_a_batch_changes_nothing(algorithm, monkeypatch):
     df = generated(5, rows=600)
     expected = learn(df, "y", algorithm=algorithm)
-    monkeypatch.setattr("rulestree.learners.trees.grouping.GROUPING_CELLS", 200)
-    for module in ("batch", "search"):
+    monkeypatch.setattr("rulestree.learners.trees.batch.TABLE_CELLS", 200)
+    for module in ("batch", "search", "grouping"):
         monkeypatch.setattr(f"rulestree.learners.trees.{module}.BLOCK", 50)
     assert learn(df, "y", algorithm=algorithm) == expected
 

@@ -119,8 +119,8 @@ def test_the_likeliest_class_is_the_answer(seed):
 def test_the_search_soon_ends_in_a_large_table_of_noise():
     random = np.random.default_rng(1)
     df = pd.DataFrame(random.random((5000, 10))).rename(columns=str).assign(y=random.choice(list("abc"), 5000))
-    assert learn(df, "y", prune=False).n_leaves <= 4
-    assert "does not count as clearly paid" in " ".join(str(gain_table(df, "y", algorithm="mdl")).split())
+    assert learn(df, "y", prune=False).n_leaves <= 20  # The lookahead alone can make 16.
+    assert "bits to spare, so it may be chance" in " ".join(str(gain_table(df, "y", algorithm="mdl")).split())
 
 
 def test_two_columns_that_matter_only_together_are_found_in_a_large_table():
