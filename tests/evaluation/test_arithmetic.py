@@ -144,12 +144,12 @@ def test_a_share_has_moved_where_a_g_test_says_so():
 
 
 def test_a_learned_rules_rate_is_tested_as_if_it_had_two_fifths_of_its_rows():
-    """At 1 in 100 for the two rules, the fallback and the whole table together."""
+    """At 1 in 100 for the two rules and the whole table together."""
     tree = learn(counted(p_bad=70, p_good=30, q_bad=10, q_good=390), "y")
     cases = range(35, 55)
     tables = (counted(p_bad=bad, p_good=100 - bad, q_bad=10, q_good=390) for bad in cases)
     found = [tree.monitor(table).to_frame()["moved"].iloc[0] for table in tables]
-    assert found == [g_test(28, 40, bad, 100) < 0.01 / 4 for bad in cases] and len(set(found)) == 2
+    assert found == [g_test(28, 40, bad, 100) < 0.01 / 3 for bad in cases] and len(set(found)) == 2
 
 
 def test_weights_make_a_shift_less_sure():

@@ -153,7 +153,7 @@ def test_a_list_for_a_named_class_still_falls(loans, share):
 
 
 def test_a_tree_recounted_to_a_quota_says_why_it_has_no_working(loans):
-    with pytest.raises(ValueError, match="learn it with flag=0.05"):
+    with pytest.raises(ValueError, match="has its quota from recount"):
         learn(loans, "Class").recount(loans, flag=0.05).working(loans)
 
 
