@@ -211,5 +211,5 @@ def serve(host: str, port: int, browser: bool) -> None:
     address = f"http://{host}:{getattr(server, 'effective_port', port)}/"
     print(f"The page is at {address} until you press Ctrl+C.", flush=True)
     if browser:
-        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        threading.Thread(target=webbrowser.open, args=[address.replace("0.0.0.0", "127.0.0.1")], daemon=True).start()
     server.run()
