@@ -6,13 +6,13 @@ from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from .core.messages import announce, warn
 from .databases.tables import Remote, column_names, is_remote
 from .evaluation.scores import Labelled, attach_costs, recount, relabel_on
 from .learners.scorecards.points import SMOOTHING, scorecard_schema
+from .models import rule_text
 from .models.condition_text import literal, unquoted
 from .models.counting import Tally, attach_counts, schema_of
 from .models.interface import AnyModel
@@ -21,72 +21,52 @@ from .models.outcomes import Outcome, Schema
 from .models.points import PointsModel
 from .models.quota import Quota
 from .models.rule_list import Rule, RuleList
-from .models.rule_text import (
-    Conclusion,
-    Scope,
-    Stated,
-    Written,
-    WrittenCard,
-    at_line,
-    bind_points,
-    bind_rules,
-    implied_columns,
-    named,
-    parse,
-    parse_card,
-    spellings,
-    summed_names,
-)
-from .tables.cells import Frame, Rows, in_pandas, kind_of
-from .tables.columns import Column, Value, in_order
+from .models.rule_text import ParsedAnswer, ParsedCard, ParsedRule, Scope, at_line, bind_rules, spellings
+from .tables.cells import Frame, in_pandas, kind_of
+from .tables.columns import Column, in_order
 from .tables.prepare import prepare
 from .tables.table import Table
 from .tables.weighting import Weighting
 
-# From the text of a rule list, and perhaps a table, to a model with its counts.
-
 
 def from_source(text: str, df: Any, options: Mapping[str, Any]) -> RuleList:
     """The rules of a text: counted on a table, if one is given."""
-    written = parse(text)
-    answers = list(map(Conclusion.of, written))
-    if written[-1].tests:
-        raise ValueError(f"Line {written[-1].line}: the rules must end in an ELSE, to answer the rows that fit none")
-    if df is not None:
-        return _counted(text, written, answers, df, options)
-    about_a_table = [name for name in options if name != "task"]
-    if about_a_table:
-        raise ValueError(f"{about_a_table[0]}= is about a table, and none was given")
-    tests = [test for rule in written for test in rule.tests]
-    columns = implied_columns(tests, summed=[word for answer in answers for word in answer.names])
-    columns = as_declared(columns, text)
-    target = _implied_target(answers, options.get("task", "auto"))
-    stated = bind_rules(written, columns, target)
-    return _listed(stated, Schema(target, stated[-1].answer._replace(formula=None), "", None, tuple(columns)))
+    rules = rule_text.parse(text)
+    answers = [rule.answer for rule in rules]
+    if rules[-1].tests:
+        raise ValueError(f"Line {rules[-1].line}: the rules must end in an ELSE, to answer the rows that fit none")
+    if df is None:
+        columns, target = _implied(text, rules, answers, options)
+        stated = bind_rules(rules, columns, target)
+        return _listed(stated, Schema(target, stated[-1].answer._replace(formula=None), "", None, tuple(columns)))
+    found = NamedColumns.of(rules, answers, df, options, None)
+    stated = bind_rules(rules, as_declared(found.columns, text), found.table.target)
+    model, _ = found.counted(_listed(stated, schema_of(found.table, "")), options)
+    for rule, parsed in zip(model.rules, rules):
+        if not rule.outcome.size:
+            fits = found.table.passing(rule.conditions).size
+            why = "the rules above it take every row that it fits" if fits else "none fits it"
+            warn(f"Line {parsed.line}: no row of the table reaches this rule, because {why}")
+    return model
 
 
-def _implied_target(answers: list[Conclusion], task: str) -> Column:
-    """The target, as far as the answers tell of it with no table."""
-    name = literal(answers[0].target)
+def _implied(
+    text: str, rules: list[ParsedRule], answers: list[ParsedAnswer], options: Mapping[str, Any]
+) -> tuple[list[Column], Column]:
+    """The columns that the rules test, and the target, as far as the text tells with no table."""
+    if about_a_table := options.keys() - {"task"}:
+        raise ValueError(f"{min(about_a_table)}= is about a table, and none was given")
+    columns = as_declared(rule_text.implied_columns(rules, (word for one in answers for word in one.names)), text)
+    name, task = literal(answers[0].target), options.get("task", "auto")
     if task == "regression" or (task == "auto" and any(answer.is_number for answer in answers)):
-        return Column(name, "number")
+        return columns, Column(name, "number")
     classes = {literal(word) for answer in answers for word in [answer.constant, *answer.labels]}
-    return Column(name, "category", in_order(classes))
+    return columns, Column(name, "category", in_order(classes))
 
 
-def _listed(stated: list[Stated], schema: Schema) -> RuleList:
+def _listed(stated: list[rule_text.Stated], schema: Schema) -> RuleList:
     *rules, closing = (Rule(conditions, answer, schema, reason=reason) for conditions, answer, reason in stated)
     return RuleList(schema, rules, [closing], ordered=True)
-
-
-def _counted(
-    text: str, written: list[Written], answers: list[Conclusion], df: Any, options: Mapping[str, Any]
-) -> RuleList:
-    found = NamedColumns.of(written, answers, df, options)
-    stated = bind_rules(written, as_declared(found.columns, text), found.table.target)
-    model, _ = found.counted(_listed(stated, schema_of(found.table, "")), options)
-    _point_out_idle(model, written, found.table.rows())
-    return model
 
 
 class NamedColumns(NamedTuple):
@@ -98,19 +78,15 @@ class NamedColumns(NamedTuple):
 
     @classmethod
     def of(
-        cls,
-        written: list[Written],
-        answers: list[Conclusion],
-        df: Any,
-        options: Mapping[str, Any],
-        target: Hashable = None,
+        cls, rules: list[ParsedRule], answers: list[ParsedAnswer], df: Any, options: Mapping[str, Any], target: Hashable
     ) -> NamedColumns:
+        """If the `target` is None, it is the one that the answers name."""
         df = df if is_remote(df) else in_pandas(df)
         names = column_names(df)
         if target is None:
-            with at_line(written[0].line):
-                target = named(answers[0].target, {str(name): name for name in names})
-        asked = {**options, **_columns_asked(written, answers, [name for name in names if name != target])}
+            with at_line(rules[0].line):
+                target = rule_text.named(answers[0].target, {str(name): name for name in names})
+        asked = {**options, **_columns_asked(rules, answers, [name for name in names if name != target])}
         rows, is_whole = df, True
         if is_remote(df):
             from .databases.queries import sample_of  # It imports Ibis.
@@ -133,24 +109,24 @@ class NamedColumns(NamedTuple):
         return attach_counts(model, Tally.of(model, table.rows(), table.y, table.weights, table.importance)), labelled
 
 
-def _columns_asked(written: list[Written], answers: list[Conclusion], names: list[Hashable]) -> dict[str, Any]:
+def _columns_asked(rules: list[ParsedRule], answers: list[ParsedAnswer], names: list[Hashable]) -> dict[str, Any]:
     """Options that read only the columns that the rules name, and keep those of `smoker <= 0.5` as numbers."""
-    categories, numbers = [], [word for answer in answers for word in answer.names]
-    for rule in written:
-        for test in rule.tests:
-            if test.bounds:
-                numbers += [test.name, *summed_names(test)]
-            else:
-                categories.append(test.name)
+    tests = [test for rule in rules for test in rule.tests]
+    tested = [test.name for test in tests]
+    numbers = [word for test in tests if test.bounds for word in [test.name, *rule_text.summed_names(test)]]
+    numbers += [word for answer in answers for word in answer.names]
 
     def meant(words: list[str]) -> list[Hashable]:
         texts = {text for word in words for text in spellings(word)}
         return [name for name in names if str(name) in texts]
 
-    return {"features": meant(categories + numbers), "kinds": dict.fromkeys(meant(numbers), "number")}
+    return {
+        "features": meant(tested + numbers),
+        "kinds": dict.fromkeys(meant(numbers), "number"),
+    }
 
 
-def _target_asked(answers: list[Conclusion], target: pd.Series, given: Mapping[str, Any]) -> dict[str, Any]:
+def _target_asked(answers: list[ParsedAnswer], target: pd.Series, given: Mapping[str, Any]) -> dict[str, Any]:
     """Options that the answers imply: that they are numbers, or that they set one class against the rest."""
     asked = {}
     are_numbers = any(answer.is_number for answer in answers) and kind_of(target) == "number"
@@ -163,22 +139,10 @@ def _target_asked(answers: list[Conclusion], target: pd.Series, given: Mapping[s
     return asked
 
 
-def _point_out_idle(model: RuleList, written: list[Written], rows: Rows) -> None:
-    """Warn of each rule that no row reaches."""
-    for rule, (line, *_) in zip(model.rules, written):
-        if not rule.outcome.size:
-            fits = np.all([condition.holds(rows[condition.column]) for condition in rule.conditions], axis=0)
-            why = "the rules above it take every row that it fits" if fits.any() else "none fits it"
-            warn(f"Line {line}: no row of the table reaches this rule, because {why}")
-
-
-# From the text of a scorecard, and perhaps a table, to a model with its counts.
-
-
 def card_from_source(text: str, df: Any, target: Hashable, options: Mapping[str, Any]) -> PointsModel:
     """The scorecard of a text: counted on a table, if one is given."""
-    card = parse_card(text)
-    answers = list(map(Conclusion.of, card.answers))
+    card = rule_text.parse_card(text)
+    answers = [rule.answer for rule in card.answers]
     if df is None:
         return _uncounted(text, card, answers, options)
     if len(answers) == 2 and "positive" not in options:  # High totals are for the class of interest.
@@ -186,11 +150,10 @@ def card_from_source(text: str, df: Any, target: Hashable, options: Mapping[str,
     if target is None and not answers:
         target = column_names(df)[-1]
         warn(f"The text does not say what its points predict, so that is taken to be {target!r}. Else pass target=")
-    lines = card.rules + card.answers[-1:]
-    found = NamedColumns.of(lines, answers, df, {**options, "task": "classification"}, target)
+    found = NamedColumns.of(card.rules + card.answers[-1:], answers, df, {**options, "task": "classification"}, target)
     quota = Quota.asked_for(options)
     schema = scorecard_schema(found.table, "", quota)
-    model, labelled = found.counted(_model(card, answers, as_declared(found.columns, text), schema), options)
+    model, labelled = found.counted(_model(card, as_declared(found.columns, text), schema), options)
     require_rising(model, is_named="positive" in options)
     if quota or not answers:
         model = relabel_on(model, labelled)
@@ -212,29 +175,21 @@ def require_rising(model: PointsModel, is_named: bool) -> None:
         )
 
 
-def _uncounted(text: str, card: WrittenCard, answers: list[Conclusion], options: Mapping[str, Any]) -> PointsModel:
-    if options:
-        raise ValueError(f"{min(options)}= is about a table, and none was given")
+def _uncounted(text: str, card: ParsedCard, answers: list[ParsedAnswer], options: Mapping[str, Any]) -> PointsModel:
     labels = [literal(answer.constant) for answer in answers]
     if len(set(labels)) < 2:
         raise ValueError(
             "With no table, a scorecard must end in two lines like IF points >= 15 THEN churn = Yes, and "
             "ELSE churn = No. Or pass a table, as in Scorecard.from_source(text, df, target='churn')"
         )
-    columns = as_declared(implied_columns(test for rule in card.rules for test in rule.tests), text)
-    target = Column(literal(answers[0].target), "category", in_order(labels))
+    columns, target = _implied(text, card.rules, answers, {**options, "task": "classification"})
     schema = Schema(target, Outcome(labels[1]), "", None, tuple(columns), smoothing=SMOOTHING)
-    schema = replace(schema, positive=labels[0], of_interest=labels[0])
-    return _model(card, answers, columns, schema)
+    return _model(card, columns, replace(schema, positive=labels[0], of_interest=labels[0]))
 
 
-def _model(card: WrittenCard, answers: list[Conclusion], columns: list[Column], schema: Schema) -> PointsModel:
+def _model(card: ParsedCard, columns: list[Column], schema: Schema) -> PointsModel:
     """The model with the answers as they are written; with none, the commonest class."""
-    labels: list[Value] = []
-    for written, answer in zip(card.answers, answers):
-        with at_line(written.line):
-            labels.append(Scope(columns, schema.target).outcome(answer).value)
-    labels = labels or [schema.whole.value]
+    labels = [Scope(columns, schema.target).outcome(rule).value for rule in card.answers] or [schema.whole.value]
     cutoff = card.cutoff if len(labels) == 2 else 0
-    rules = bind_points(card.rules, columns, schema.target)
+    rules = rule_text.bind_points(card.rules, columns, schema.target)
     return PointsModel.of(schema, rules, lambda total: Outcome(labels[0] if total > cutoff else labels[-1]))

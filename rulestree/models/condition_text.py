@@ -1,4 +1,8 @@
-"""Reading a condition from its text: in a rule, a dict's key or an outline."""
+"""Reading a condition from its text: in a rule, a dict's key or an outline. Nothing is evaluated.
+
+The text is first `masked`: each quotation becomes hexadecimal digits, so that no pattern matches inside it. It is then
+parsed into words, with no table to go by; and `condition_of` says what those words mean on a column.
+"""
 
 from __future__ import annotations
 
@@ -16,13 +20,23 @@ from ..tables.columns import Column, Number, Value
 from ..tables.conditions import NUMBER, Among, Condition, Within, just_below
 from ..tables.spellings import is_mark
 
-# The words of a condition: names, values and sums, bare or in quotes.
-# Before a text is parsed, each quotation in it is masked as hexadecimal digits, so that no pattern matches inside it.
-
 QUOTATION = re.compile(r"""(?<![^\s({\[,=<>≤≥≠*-])(?:"(?:[^"\\]|\\.)*"|['‘“][^'‘’“”]*['’”](?!\w))""")
 QUOTATION_OR_COMMENT = re.compile(rf"{QUOTATION.pattern}|(?<!\S)(#)")
 MASK = re.compile("\0((?:[0-9a-f]{2})+)\0")
-TRUTHS = {"true": True, "false": False}
+SIGN = re.compile("(<=|>=|==|!=|<>|[<>=≤≥≠])")
+USUAL_SIGNS = {"==": "=", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">="}
+TURNED_ROUND = str.maketrans("<>", "><")
+ENDING = re.compile(" (or missing|and known)$", re.I)
+STATE = re.compile(" is (?:(missing|null)|known|not missing|not null)$", re.I)
+SET, LIST = re.compile(r" (not )?in ?{", re.I), re.compile(r" (not )?in ?[(\[]", re.I)
+SECOND_TEST = re.compile(r" (or|and) .* (is (not )?(missing|known|null)$|in ?[(\[])|[{}]", re.I)
+KEYWORD = re.compile(r"\s(IF|AND|OR|THEN|ELSE)\s")  # In capitals, never part of a bare name or value.
+CAPITAL_AND = re.compile(" AND (?!(?i:known)(?:$|[ )]))")
+ANY_AND = re.compile(" and (?!known(?:$|[ )]))", re.I)
+TEST_SIGN = re.compile(rf"{SIGN.pattern}| is | in ?[{{(\[]", re.I)
+HALF_A_TEST = re.compile(r"\(?-?\d[-\d.:T+ ]*[<>]=? ?[^\W\d][^<>=]*")  # The start of `20 < rock and roll <= 30`.
+COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+SPELLINGS = {"date": r"\d{4}-\d\d-\d\d", "duration": ".*days", "time": r"\d\d?:\d\d"}
 
 Terms = list[tuple[float, str]]  # Each with its weight and its word.
 
@@ -45,10 +59,6 @@ def code_and_comment(line: str) -> tuple[str, str]:
     return line, ""
 
 
-def in_double_quotes(word: str) -> bool:
-    return bool(MASK.fullmatch(word)) and unmasked(word).startswith('"')
-
-
 def unquoted(word: str) -> str:
     """What a word says, as text."""
     text = unmasked(word)
@@ -64,7 +74,7 @@ def literal(word: str) -> Value:
     """What a word is, with no table to go by: a number, a truth value or text."""
     if NUMBER.fullmatch(word):
         return int(word) if word.lstrip("+-").isdigit() else float(word)
-    return TRUTHS.get(word.lower(), unquoted(word))
+    return {"true": True, "false": False}.get(word.lower(), unquoted(word))
 
 
 def word_for(value: Value) -> str:
@@ -85,22 +95,6 @@ def terms_in(text: str) -> Terms:
     return terms
 
 
-# The one reader of a condition's text: in a rule, a dict's key, an outline or a path.
-# Every text here is `masked`. Nothing is evaluated: it is only matched against patterns.
-
-LONGEST_RUN = 8  # The most pieces that the word "and" may cut one name and its value into.
-SIGN = re.compile("(<=|>=|==|!=|<>|[<>=≤≥≠])")
-USUAL_SIGNS = {"==": "=", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">="}
-TURNED_ROUND = str.maketrans("<>", "><")
-ENDING = re.compile(" (or missing|and known)$", re.I)
-STATE = re.compile(" is (?:(missing|null)|known|not missing|not null)$", re.I)
-SET, LIST = re.compile(r" (not )?in ?{", re.I), re.compile(r" (not )?in ?[(\[]", re.I)
-SECOND_TEST = re.compile(r" (or|and) .* (is (not )?(missing|known|null)$|in ?[(\[])|[{}]", re.I)
-KEYWORD = re.compile(r"\s(IF|AND|OR|THEN|ELSE)\s")  # In capitals, never part of a bare name or value.
-CAPITAL_AND = re.compile(" AND (?!(?i:known)(?:$|[ )]))")
-ANY_AND = re.compile("( and )(?!known(?:$|[ )]))", re.I)
-
-
 class Test(NamedTuple):
     """A condition, still as words. With neither bounds nor values, it asks whether the value is missing."""
 
@@ -117,7 +111,7 @@ def parse_test(text: str) -> Test | None:
     if text.startswith("(") and text.endswith(")"):
         text = text[1:-1].strip()
     text, *ending = ENDING.split(text)
-    test = _comparison(text) if SIGN.search(text) else _state(text) or _membership(text)
+    test = _comparison(text) if SIGN.search(text) else _membership(text)
     if test is None or not _is_well_formed(test):
         return None
     return test._replace(missing=ending[0].lower() == "or missing") if ending else test
@@ -142,31 +136,21 @@ def parse_tests(text: str) -> tuple[Test, ...]:
 
 
 def _split_at_and(text: str) -> list[Test]:
-    """The tests in a text. A small "and" joins two where it can, and is otherwise a word: `genre = rock and roll`."""
-    pieces = ANY_AND.split(text)  # The pieces are at even places, with an "and" between each two.
-    readings: dict[int, list[Test]] = {len(pieces) + 1: []}  # How the text reads from each piece to its end.
-    for start in reversed(range(0, len(pieces), 2)):
-        ways = []
-        for end in range(start + 2, start + 2 * LONGEST_RUN + 1, 2):
-            test = parse_test("".join(pieces[start : end - 1])) if end in readings else None
-            if test:
-                ways.append([test, *readings[end]])
-        if ways:
-            readings[start] = min(ways, key=lambda tests: sum(map(_oddness, tests)))
-    if 0 in readings:
-        return readings[0]
+    """The tests in a text. A small "and" with a test on each side joins them. Any other is a word: `rock and roll`."""
+    tests = []
+    for joint in reversed(list(ANY_AND.finditer(text))):
+        before, test = text[: joint.start()], parse_test(text[joint.end() :])
+        if test and TEST_SIGN.search(before) and not HALF_A_TEST.fullmatch(before):
+            text = before
+            tests.append(test)
+    if first := parse_test(text):
+        return [first, *reversed(tests)]
     if re.search("(?i) or (?!missing)", text):
         raise ValueError("a rule has no OR: write two rules, or list values like Outlook in {Sunny, Rainy}")
     raise ValueError(
         f"cannot read {unmasked(text)[:80]!r}. A condition is like x > 3, 1 < x <= 5, x = a, x != a, x in {{a, b}} "
         "or x is missing"
     )
-
-
-def _oddness(test: Test) -> int:
-    """How unlikely a reading is. An "and" is likelier in a value than in a name; and `20 < rock` is half of a test."""
-    is_backwards = re.match(r"-?\d", test.name) and any(bound[0].isalpha() for _, bound in test.bounds)
-    return 2 if is_backwards else int(" and " in test.name.lower())
 
 
 def _comparison(text: str) -> Test | None:
@@ -183,34 +167,22 @@ def _comparison(text: str) -> Test | None:
     return Test(name, values=(value,), negated=sign == "!=", missing=sign == "!=")
 
 
-def _state(text: str) -> Test | None:
-    """From `x is missing` or `x is known`."""
-    state = STATE.search(text)
-    return Test(text[: state.start()], negated=not state[1], missing=bool(state[1])) if state else None
-
-
 def _membership(text: str) -> Test | None:
-    """From `x in {a, b}` or `x not in {a, b}`, with any kind of brackets."""
+    """From `x is missing`, `x is known`; or `x in {a, b}` or `x not in {a, b}`, with any kind of brackets."""
+    if state := STATE.search(text):
+        return Test(text[: state.start()], negated=not state[1], missing=bool(state[1]))
     opening = SET.search(text) or LIST.search(text)
     if not opening or text[-1] not in "})]":
         return None
     members = tuple(member.strip() for member in text[opening.end() : -1].split(","))
-    negated = bool(opening[1])
-    return Test(text[: opening.start()], values=members, negated=negated, missing=negated)
+    return Test(text[: opening.start()], values=members, negated=bool(opening[1]), missing=bool(opening[1]))
 
 
 def _is_well_formed(test: Test) -> bool:
     """Whether no word is empty, and none holds a part of the rule around it."""
     words = [test.name, *test.values]
-    if not all(words) or not all(bound for _, bound in test.bounds):
-        return False
-    return not any(map(KEYWORD.search, words)) and not re.match(r"NOT |\([^)]*$", test.name)
-
-
-# What a parsed test means on a column: the one way from words to a `Condition`.
-
-COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-SPELLINGS = {"date": r"\d{4}-\d\d-\d\d", "duration": ".*days", "time": r"\d\d?:\d\d"}
+    are_filled = all(words) and all(bound for _, bound in test.bounds)
+    return are_filled and not any(map(KEYWORD.search, words)) and not re.match(r"NOT |\([^)]*$", test.name)
 
 
 def condition_of(test: Test, column: Column) -> Condition:
@@ -241,16 +213,12 @@ def value_in(word: str, column: Column) -> Value | None:
 
 def number_in(written: Any, column: Column) -> Number:
     """A threshold or value as written, in the units that an ordered column is held in."""
-    if column.kind == "number" and type(written) in (int, float) and not math.isnan(written):
-        return written  # type: ignore[no-any-return]
-    try:
-        number = read_value(written, column)
-    except ValueError:
-        number = None
-    if number is None:
-        zone = " with a time zone" if column.zone else ""
-        raise ValueError(f"column {column.name!r} needs a {column.kind}{zone}, and {written!r} is not one")
-    return number
+    with suppress(ValueError):
+        is_plain = column.kind == "number" and type(written) in (int, float) and not math.isnan(written)
+        if (number := written if is_plain else read_value(written, column)) is not None:
+            return number
+    zone = " with a time zone" if column.zone else ""
+    raise ValueError(f"column {column.name!r} needs a {column.kind}{zone}, and {written!r} is not one")
 
 
 def column_like(name: Hashable, threshold: str) -> Column:
@@ -262,16 +230,13 @@ def column_like(name: Hashable, threshold: str) -> Column:
 
 def _within(test: Test, column: Column) -> Within:
     """Every bound becomes `>` or `<=`: `x < 5` is `x <=` the number just below 5."""
-    low = high = None
+    bounds = {}
     for sign, word in test.bounds:
         threshold = number_in(literal(word), column)
         if sign in ("<", ">="):
             threshold = just_below(threshold) if column.kind == "number" else threshold - 1
-        if sign.startswith(">"):
-            low = threshold
-        else:
-            high = threshold
-    return Within(column, low, high, test.missing)
+        bounds[sign[0]] = threshold
+    return Within(column, bounds.get(">"), bounds.get("<"), test.missing)
 
 
 def _values_within(test: Test, column: Column) -> Among:

@@ -21,7 +21,8 @@ from .interface import AnyModel, Model, Routed, answers, outcome_probability
 from .outcomes import Outcome, Schema, cheapest
 from .quota import FILLED, SLACK, Quota
 
-# From groups of rows to their summaries, and from those to outcomes.
+LEAK = 0.06  # A column gives the answer away if it leaves less than this share of the baseline's errors.
+SUSPECTS = 3  # So many of the model's columns are tried for that, the first ones that it tests.
 
 
 class Positions(NamedTuple):
@@ -94,11 +95,8 @@ def _tidy(mean: float, sd: float) -> float:
     return tidy if abs(tidy - mean) <= 1e-12 * sd and len(repr(tidy)) < 14 else mean
 
 
-# The answers that meet a quota: the riskiest outcomes are flagged, and the others are not.
-
-
 class Risks(NamedTuple):
-    """A model's outcomes, as a quota sees them."""
+    """A model's outcomes, as a quota sees them: the riskiest are flagged, and the others are not."""
 
     risk: Array  # The probability of a case.
     rows: Array  # The real rows that each answers, whatever their weights.
@@ -161,9 +159,6 @@ def require_cases(schema: Schema, quota: Quota) -> None:
         raise ValueError(f"{quota.kind}= needs two classes, and {name!r} has one")
 
 
-# Counting a table's rows against a finished model, whoever made it. Its tests and answers stay as they are.
-
-
 class Tally(NamedTuple):
     """A table's rows, counted for each of a model's outcomes."""
 
@@ -191,23 +186,16 @@ class Tally(NamedTuple):
             behind[place] = loss.summarise(y, fits.astype(np.intp), weights, 2)[1]
             real[place] = real_each @ fits
         errors = np.bincount(found, each * loss.of_rows(y, predicted), count)
-        confusion = {} if model.schema.regression else _confusion(model, found, y, predicted, each)
+        confusion: dict[int, list[tuple[int, int, float]]] = {}
+        if classes := len(model.schema.target.values):
+            shape = (count, classes, classes)
+            cells, cell_of = compact(np.ravel_multi_index((found, y, predicted), shape), math.prod(shape))
+            parts = (*np.unravel_index(cells, shape), np.bincount(cell_of, each))
+            for outcome, actual, answer, size in zip(*(part.tolist() for part in parts)):
+                confusion.setdefault(outcome, []).append((actual, answer, size))
         if importance is None:
             return cls(summaries, errors, confusion, behind, None, None)
         return cls(summaries, errors, confusion, behind, real.round(6), round(float(real_each.sum()), 6))
-
-
-def _confusion(
-    model: Model, found: Array, y: Array, predicted: Array, weights: Array
-) -> dict[int, list[tuple[int, int, float]]]:
-    classes = len(model.schema.target.values)
-    shape = (len(model.outcomes), classes, classes)
-    cells, place = compact(np.ravel_multi_index((found, y, predicted), shape), math.prod(shape))
-    parts = (*np.unravel_index(cells, shape), np.bincount(place, weights))
-    confusion: dict[int, list[tuple[int, int, float]]] = {}
-    for outcome, actual, answer, size in zip(*(part.tolist() for part in parts)):
-        confusion.setdefault(outcome, []).append((actual, answer, size))
-    return confusion
 
 
 def attach_errors(model: AnyModel, tally: Tally) -> AnyModel:
@@ -222,7 +210,7 @@ def attach_errors(model: AnyModel, tally: Tally) -> AnyModel:
     return model.with_outcomes(model.schema, new)
 
 
-def with_shares(model: Model) -> list[Outcome]:
+def _smoothed_outcomes(model: Model) -> list[Outcome]:
     """The outcomes, with their probabilities, if the model's are other than the plain shares of their rows."""
     if model.schema.regression or not model.schema.smoothing:
         return model.outcomes
@@ -230,31 +218,25 @@ def with_shares(model: Model) -> list[Outcome]:
     return [outcome._replace(shares=tuple(own)) for outcome, own in zip(model.outcomes, result.T.tolist())]
 
 
-def attach_answers(model: AnyModel, table: Table, fixed: int = 0) -> AnyModel:
-    """A learner's model, with its probabilities, its answers under the costs, and what those get wrong.
-
-    The first `fixed` answers stay as they are.
-    """
-    outcomes = with_shares(model)
-    model = model.with_outcomes(model.schema, outcomes[:fixed] + cheapest(model.schema, outcomes[fixed:]))
-    if table.costs is None and table.importance is None and not fixed:
+def attach_answers(model: AnyModel, table: Table) -> AnyModel:
+    """A learner's model, with its probabilities, its answers under the costs, and what those get wrong."""
+    model = model.with_outcomes(model.schema, cheapest(model.schema, _smoothed_outcomes(model)))
+    if table.costs is None and table.importance is None:
         return model
     return attach_errors(model, Tally.of(model, table.rows(), table.y, table.weights, table.importance))
 
 
-def with_rows(schema: Schema, old: Outcome, rows: Outcome) -> Outcome:
-    """The `old` answer, with the counts of these `rows`."""
-    return rows._replace(value=old.value, formula=old.formula, mean=float(rows.value) if schema.regression else None)
-
-
 def attach_counts(model: AnyModel, tally: Tally) -> AnyModel:
-    """With every count taken from the tally."""
+    """The model with the same answers, and with every count taken from the tally."""
     schema = model.schema
     whole = outcomes(schema.target, schema.loss.pooled(tally.summaries)[None])[0]
     schema = replace(schema, whole=whole._replace(rows=tally.all_real))
-    counted = outcomes(schema.target, tally.behind)
-    model = model.with_outcomes(schema, [with_rows(schema, old, rows) for old, rows in zip(model.outcomes, counted)])
-    return attach_errors(model.with_outcomes(schema, with_shares(model)), tally)
+    recounted = [
+        new._replace(value=old.value, formula=old.formula, mean=float(new.value) if schema.regression else None)
+        for old, new in zip(model.outcomes, outcomes(schema.target, tally.behind))
+    ]
+    model = model.with_outcomes(schema, recounted)
+    return attach_errors(model.with_outcomes(schema, _smoothed_outcomes(model)), tally)
 
 
 def relabel_outcomes(model: AnyModel, fixed: int = 0, aim: Quota | None = None) -> AnyModel:
@@ -273,37 +255,23 @@ def relabel_outcomes(model: AnyModel, fixed: int = 0, aim: Quota | None = None) 
 
 def count_and_label(model: AnyModel, table: Table, fixed: int = 0, aim: Quota | None = None) -> AnyModel:
     """The model's tests, with this table's counts and the answers that those call for. The first `fixed` stay."""
-    rows = Routed(model.routes(table.rows()))
-    model = relabel_outcomes(
-        attach_counts(model, Tally.of(model, rows, table.y, table.weights, table.importance)), fixed, aim
-    )
-    return attach_errors(model, Tally.of(model, rows, table.y, table.weights, table.importance))
+    rows = Routed(model.routes(table.rows())), table.y, table.weights, table.importance
+    model = relabel_outcomes(attach_counts(model, Tally.of(model, *rows)), fixed, aim)
+    return attach_errors(model, Tally.of(model, *rows))
 
 
 def missing_and_new(model: Model, rows: Rows, weights: Array) -> tuple[tuple[Hashable, float, float], ...]:
-    """For `Schema.missing_and_new`."""
-
-    def share(odd: Array) -> float:
-        return float(np.average(odd, weights=weights))
-
-    if isinstance(rows, Routed):
-        found = rows.missing_and_new
-    else:
-        found = [
-            (c.name, share(rows[c].missing), 0.0 if c.ordered else share(rows[c].values > len(c.values)))
-            for c in model.columns
-        ]
+    """Each column that has missing or new values in these rows, with the share of each."""
+    found = list(rows.missing_and_new) if isinstance(rows, Routed) else []
+    for column in () if isinstance(rows, Routed) else model.columns:
+        values, missing = rows[column]
+        new = 0.0 if column.ordered else np.average(values > len(column.values), weights=weights)
+        found.append((column.name, np.average(missing, weights=weights), new))
     return tuple((name, float(missing), float(new)) for name, missing, new in found if missing or new)
 
 
-# Target leakage: a column that alone gives the answer away.
-
-LEAK = 0.06  # A column gives the answer away if it leaves less than this share of the baseline's errors.
-SUSPECTS = 3  # So many of the model's columns are tried, the first ones that it tests.
-
-
 def note_leak(model: AnyModel, rows: Rows, y: Array, weights: Array | None) -> AnyModel:
-    """The model, with any leaking column named in its schema. It must have been counted on these rows."""
+    """The model, which was counted on these rows, with any column that alone gives the answer away in its schema."""
     leak = _leaking_column(model, rows, y, weights)
     return model if leak == model.schema.leak else model.with_outcomes(replace(model.schema, leak=leak), model.outcomes)
 

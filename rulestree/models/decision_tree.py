@@ -96,8 +96,7 @@ class DecisionTree(Model):
 
     @property
     def depth(self) -> int:
-        """The last node is among the deepest."""
-        return len(self.path(len(self.nodes) - 1))
+        return len(self.levels)
 
     @cached_property
     def leaves_below(self) -> list[int]:
@@ -210,14 +209,11 @@ class DecisionTree(Model):
                 yield index, here[left], weights[left]
 
 
-# How much each column contributes to a tree.
-
-
 def impurities(model: DecisionTree) -> Array:
     """Each node's rows times their impurity, by the tree's own criterion."""
     schema = model.schema
     if not schema.options:
-        raise ValueError("A hand-written tree has no training rows to measure importances on")
+        raise ValueError("A hand-written or imported tree has no training rows to measure importances on")
     sums = [(o.size, 0, o.size * o.sd**2) if schema.regression else o.counts for o in model.outcomes]
     return np.asarray(schema.options.scorer.impurity.formula(np.array(sums).T) * [o.size for o in model.outcomes])
 

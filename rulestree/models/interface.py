@@ -213,17 +213,14 @@ class RuleModel(Model):
         return np.bincount(self.line_of, figures, len(self.lines))
 
 
-# From the outcome that each row reaches to predictions, probabilities and errors.
-
-
 def _formulas(
-    outcomes: Sequence[Outcome], found: Array, rows: Rows, at: Array
+    outcomes: Sequence[Outcome], found: Array, rows: Rows, at: Array | None
 ) -> Iterator[tuple[Formula, Array, Array]]:
     """Each formula, the places in `found` that it answers, and its scores there."""
     for index, outcome in enumerate(outcomes):
         if outcome.formula:
             places = (found == index).nonzero()[0]
-            scores = outcome.formula.scores(rows, at[places])
+            scores = outcome.formula.scores(rows, places if at is None else at[places])
             known = ~np.isnan(scores).any(axis=0)
             yield outcome.formula, places[known], scores[:, known]
 
@@ -231,7 +228,7 @@ def _formulas(
 def answers(schema: Schema, outcomes: Sequence[Outcome], found: Array, rows: Rows, at: Array | None = None) -> Array:
     """Class numbers, or values in regression. `at` says which rows `found` is about, if not all."""
     result = np.array([schema.number(outcome.value) for outcome in outcomes]).take(found)
-    for formula, places, scores in _formulas(outcomes, found, rows, np.arange(rows.size) if at is None else at):
+    for formula, places, scores in _formulas(outcomes, found, rows, at):
         result[places] = scores[0] if schema.regression else np.take(formula.classes, scores.argmax(axis=0))
     return np.asarray(result)
 
@@ -246,7 +243,7 @@ def probabilities(
     usual = schema.whole.counts if schema.counted else [np.nan] * len(schema.target.values)
     counts = [one.shares or (one.counts if one.size else usual) for one in outcomes]
     result = shares(np.array(counts, dtype=float).T).T[found]
-    for formula, places, scores in _formulas(outcomes, found, rows, np.arange(rows.size) if at is None else at):
+    for formula, places, scores in _formulas(outcomes, found, rows, at):
         scores = scores.clip(-1e300, 1e300)
         result[places] = 0
         result[np.ix_(places, np.array(formula.classes))] = shares(np.exp(scores - scores.max(axis=0))).T
@@ -268,27 +265,21 @@ def probability(schema: Schema, outcomes: Sequence[Outcome], found: Array, rows:
     return np.asarray(chances[np.arange(rows.size), answers(schema, outcomes, found, rows)])
 
 
-# The same model, with other names for its columns.
-
-
 def renamed(model: AnyModel, names: Mapping[Hashable, str]) -> AnyModel:
-    def name(old: Hashable) -> Hashable:
-        return names.get(old, old)
-
-    @cache  # Rows are read once for each Column object.
-    def column(old: Column) -> Column:
-        return called(old)
+    """The same model, with other names for some of its columns."""
 
     def called(old: Column) -> Column:
         terms = tuple((weight, column(part)) for weight, part in old.terms)
-        new = spell_sum((weight, name_of(part)) for weight, part in terms) if terms else name(old.name)
-        return replace(old, name=new, terms=terms)
+        summed = spell_sum((weight, name_of(part)) for weight, part in terms)
+        return replace(old, name=summed or names.get(old.name, old.name), terms=terms)
 
     def outcome(old: Outcome) -> Outcome:
         formula = old.formula and old.formula._replace(columns=tuple(map(column, old.formula.columns)))
         return old._replace(formula=formula)
 
+    column = cache(called)  # Rows are read once for each Column object.
     schema = model.schema
     schema = replace(schema, target=called(schema.target), features=tuple(map(called, schema.features)))
-    model = model.with_outcomes(replace(schema, leak=name(schema.leak)), list(map(outcome, model.outcomes)))
+    schema = replace(schema, leak=names.get(schema.leak, schema.leak))
+    model = model.with_outcomes(schema, list(map(outcome, model.outcomes)))
     return model.with_conditions(lambda condition: condition._replace(column=column(condition.column)))

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Collection, Hashable, Mapping
-from functools import cache
 from typing import Any
 
 import pandas as pd
@@ -37,7 +36,7 @@ Flat = list[tuple[Any, dict[Any, int] | None]]  # Each node: (column, each key's
 def to_nested(model: DecisionTree) -> dict[Any, Any]:
     """The tree as plain dicts. They are built from the leaves up, so no depth is too deep."""
     built: list[Any] = [None] * len(model.nodes)
-    keys = cache(_each_key if _has_a_key_for_each_value(model) else lambda condition: [condition.key()])
+    each_value = _has_a_key_for_each_value(model)
     for index in reversed(range(len(built))):
         node = model.nodes[index]
         if not node.conditions:
@@ -45,7 +44,7 @@ def to_nested(model: DecisionTree) -> dict[Any, Any]:
             continue
         column, branches = node.conditions[0].column, dict[Any, Any]()
         for condition, child in zip(node.conditions, node.children):
-            first, *others = [condition.key()] if column.ordered else keys(condition)
+            first, *others = _each_key(condition) if each_value else [condition.key()]
             branches[first] = subtree = built[child]
             for key in others:  # Each value gets a copy, so that editing one leaves the others.
                 branches[key] = unshared(dict(subtree)) if isinstance(subtree, dict) else subtree
@@ -72,27 +71,30 @@ def _each_key(condition: Condition) -> list[Any]:
 
 
 def _has_a_key_for_each_value(model: DecisionTree) -> bool:
+    """Whether values that share a branch get a key each, as in the default tree until that takes too many."""
     if not model.schema.options or model.schema.options.preset.categories != "merged":
         return False
     entries = [0] * len(model.nodes)
     for index in reversed(range(len(entries))):
         node = model.nodes[index]
-        entries[index] = sum(len(_each_key(test)) * (1 + entries[i]) for test, i in zip(node.conditions, node.children))
+        keys = [len(_each_key(test)) if isinstance(test, Among) else 1 for test in node.conditions]
+        entries[index] = sum(count * (1 + entries[child]) for count, child in zip(keys, node.children))
     return entries[0] <= MOST_ENTRIES
 
 
 def unshared(nested: dict[Any, Any]) -> dict[Any, Any]:
     """This dict, with every dict inside it replaced by a copy."""
-    stack = [nested]
-    while stack:
-        level = stack.pop()
-        level.update({key: dict(value) for key, value in level.items() if isinstance(value, dict)})
-        stack += [value for value in level.values() if isinstance(value, dict)]
+    levels = [nested]
+    for level in levels:
+        for key, value in level.items():
+            if isinstance(value, dict):
+                level[key] = copy = dict(value)
+                levels.append(copy)
     return nested
 
 
 def is_missing(key: Any) -> bool:
-    return key is None or bool(pd.isna(key))
+    return bool(pd.isna(key))
 
 
 def parse_key(key: Any, column: Column) -> Test:
@@ -197,9 +199,8 @@ def _implied_columns(flat: Flat, categorical: Collection[Hashable]) -> dict[Hash
     for name, branches in flat:
         if branches:
             keys.setdefault(name, set()).update(branches)
-            column = None if name in categorical else _ordered_column(name, branches)
-            if column:
-                ordered.setdefault(name, column)
+        if branches and name not in categorical and (column := _ordered_column(name, branches)):
+            ordered.setdefault(name, column)
     columns = {}
     for name, found in keys.items():
         if name not in categorical and None not in found:
@@ -215,14 +216,11 @@ def _ordered_column(name: Hashable, keys: Collection[Any]) -> Column | None:
     keys = [key for key in keys if not is_missing(key) and key != "null"]
     if keys == ["not missing"]:
         return Column(name, "number")
-    if len(keys) != 2:
+    bounds = [parse_key(key, Column(name, "number")).bounds for key in keys]
+    if list(map(len, bounds)) != [1, 1]:
         return None
-    first, second = (parse_key(key, Column(name, "number")).bounds for key in keys)
-    if len(first) != 1 or len(second) != 1:
-        return None
-    (sign, word), (other_sign, other_word) = first + second
-    text = unquoted(word)
-    column = column_like(name, text)
+    (sign, word), (other_sign, other_word) = bounds[0] + bounds[1]
+    column = column_like(name, text := unquoted(word))
     try:
         if number_in(literal(word), column) != number_in(literal(other_word), column):
             return None

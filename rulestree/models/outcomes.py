@@ -19,11 +19,11 @@ from ..tables.columns import Column, Value
 from ..tables.conditions import name_of, quoted, spell_sum
 from .quota import Quota
 
-# A linear model in a leaf: what it answers, and how it is written.
+UNSEEN = 1e-4  # Rows. A class that a leaf never met is not impossible, so an overwhelming cost still tells.
 
 
 class Formula(NamedTuple):
-    """One score for regression. For classification, a score for each class after the first, whose own is 0."""
+    """A linear model in a leaf. It has one score in regression; else one for each class, of which the first is 0."""
 
     columns: tuple[Column, ...]
     weights: tuple[tuple[float, ...], ...]  # For each score: a weight for each column, then the constant.
@@ -45,9 +45,6 @@ class Formula(NamedTuple):
         if len(labels) > 2:
             return f"highest of ({'; '.join(f'{label}: {score}' for label, score in zip(labels, sums))})"
         return f"{labels[1]} if {sums[1]} > 0, else {labels[0]}" if labels else sums[0]
-
-
-# What trees and rule lists share: the answers that they give, and what they were learned from.
 
 
 class Outcome(NamedTuple):
@@ -143,9 +140,9 @@ class Schema:
             return str(self.target.show(outcome.value))
         return self.written(float(outcome.value), self.whole.sd)
 
-    def written(self, amount: float, scale: float = 0.0) -> str:
+    def written(self, figure: float, scale: float = 0.0) -> str:
         """A mean or an error. A classroom table gets a digit more, and no separators: 1,250 may be a decimal."""
-        return short(amount, scale) if self.classroom else quantity(amount, scale)
+        return short(figure, scale) if self.classroom else quantity(figure, scale)
 
     def commonest(self, outcome: Outcome) -> list[Value]:
         """The classes that tie for the majority."""
@@ -154,11 +151,6 @@ class Schema:
     @cached_property
     def class_order(self) -> list[int]:
         return sorted(range(len(self.whole.counts)), key=lambda c: -self.whole.counts[c])
-
-
-# From a group's counts to its smoothed probabilities, and from those and the costs to its answer.
-
-UNSEEN = 1e-4  # Rows. A class that a leaf never met is not impossible, so an overwhelming cost still tells.
 
 
 def smoothed(schema: Schema, counts: Array, wider: Array) -> Array:

@@ -1,4 +1,7 @@
-"""Rule lists and scorecards as plain text that people can edit, and that text read back again."""
+"""Rule lists and scorecards as plain text that people can edit, and that text read back again.
+
+`parse` gives the rules still as words, and a `Scope` says what those words mean in a table's columns.
+"""
 
 from __future__ import annotations
 
@@ -16,12 +19,12 @@ from ..tables.columns import Column, Notation, Value, in_order
 from ..tables.conditions import NUMBER, Condition, Within, joined, name_of, spell_sum, strictly_quoted
 from .condition_text import (
     KEYWORD,
+    MASK,
     Terms,
     Test,
     code_and_comment,
     column_like,
     condition_of,
-    in_double_quotes,
     known_value,
     literal,
     masked,
@@ -36,11 +39,11 @@ from .outcomes import Formula, Outcome
 from .points import PointsModel, PointsRule
 from .rule_list import RuleList
 
-# From the text of a rule list to its rules, still as words.
-
 MOST_CHARACTERS = 20_000_000
 MOST_RULES = 100_000
 MOST_CONDITIONS = 1_000  # In one rule. The terms of a sum count too.
+UNKNOWN = 10**9  # How many of a column's values a text leaves out: there is no telling.
+IF_MISSING = "; if missing, "  # Between a formula and the answer that stands in for it.
 
 FIGURE = re.compile(r"[<>]?[-+\d.,%–e]+")
 NUMBERING = re.compile(r"(rule )?\d+[.):]? ?|[-*•] ", re.I)
@@ -51,6 +54,11 @@ PRINTED_FALLBACK = "where its path stops."  # Ends the sentence that a tree's pr
 PRINTED_GAP = "..."  # A line of its own, where a screen shows only some of the rules.
 PRINTED_SUBTREE = "Shown here is the best tree of"  # Starts a sentence, where a screen shows a smaller tree.
 GROUPED = re.compile(r"-?\d{1,3}(,\d{3})+(\.\d+)?")  # A number, as a printout writes it.
+POINTS = re.compile(r"([-+−]?) ?(\d{1,9})(?: ?(?:points?|pts?))?", re.I)
+PRINTED_CARD_HEADER = re.compile(r"^Rule\s{2,}Points\b", re.M)
+PRINTED_RULE = re.compile(r"^(IF .*?) {2,}([-+]\d+).*\n((?: +\S.*\n)*)", re.M)
+PRINTED_CASE = re.compile(r"A case is a row with (.+?) = (.+?): [\d<]")
+PRINTED_BAND = re.compile(r"^(-?\d+)(?: or more| to -?\d+)? {2,}.* {2,}(\S.*)$", re.M)
 
 
 class RuleText(NamedTuple):
@@ -59,29 +67,52 @@ class RuleText(NamedTuple):
     line: int  # The first.
     parts: list[str]  # Masked.
     comments: list[str]
-    rows: int | None  # As a printout counts them. None outside a printout.
+    rows: int  # As a printout counts them.
 
 
-class Written(NamedTuple):
-    """One rule, with any kind of conclusion. The closing ELSE has no tests."""
+class ParsedAnswer(NamedTuple):
+    """A conclusion such as `Play = no` or `y = 2*a + 1; if missing, 4.5`, still as words."""
+
+    target: str
+    constant: str
+    sums: list[Terms]  # Those of a formula. A term with no word is a number alone.
+    labels: list[str]  # The class of each sum, if they compete.
+
+    @property
+    def is_number(self) -> bool:
+        """Whether it can hardly be a class."""
+        value = literal(self.constant)
+        is_fraction = isinstance(value, float) and not value.is_integer()
+        return not self.labels and (bool(self.sums) or is_fraction)
+
+    @property
+    def names(self) -> list[str]:
+        """The words for the formula's columns."""
+        return list(dict.fromkeys(word for terms in self.sums for _, word in terms if word))
+
+
+class ParsedRule(NamedTuple):
+    """One rule, still as words. The closing ELSE has no tests."""
 
     line: int
     tests: tuple[Test, ...]
-    conclusion: str  # All that follows THEN or ELSE, masked.
+    conclusion: str  # All that follows THEN or ELSE, masked: an answer, or a scorecard's points.
     reason: str
-    rows: int | None
 
-    def equation(self) -> tuple[str, str]:
-        """The words for the target and for the answer, from a conclusion like `Play = no`."""
-        target, _, answer = (part.strip() for part in self.conclusion.replace("==", "=").partition("="))
-        if not target or not answer or KEYWORD.search(answer) or re.search("[<>=]", answer):
-            raise ValueError(
-                f"Line {self.line}: an answer is written like Play = no, not {unmasked(self.conclusion)!r}"
-            )
-        return target, answer if self.rows is None else ungrouped(answer)
+    @property
+    def answer(self) -> ParsedAnswer:
+        target, _, text = (part.strip() for part in self.conclusion.replace("==", "=").partition("="))
+        if not target or not text or KEYWORD.search(text) or re.search("[<>=]", text):
+            typed = unmasked(self.conclusion)
+            raise ValueError(f"Line {self.line}: an answer is written like Play = no, not {typed!r}")
+        formula, _, constant = text.rpartition(IF_MISSING)
+        if not (contest := re.fullmatch(r"highest of \((.*)\)", formula)):
+            return ParsedAnswer(target, constant, [_with_constant(formula)] if formula else [], [])
+        labels, _, sums = zip(*(score.partition(": ") for score in contest[1].split("; ")))
+        return ParsedAnswer(target, constant, list(map(_with_constant, sums)), list(labels))
 
 
-def parse(text: str) -> list[Written]:
+def parse(text: str) -> list[ParsedRule]:
     """The rules that someone typed, or pasted from a printout."""
     if not isinstance(text, str):
         raise TypeError(f"Rules must be given as text, not as a {type(text).__name__}")
@@ -94,15 +125,19 @@ def parse(text: str) -> list[Written]:
         raise ValueError("The text has no rules. Write them like: IF Outlook = Sunny THEN Play = no")
     if len(statements) > MOST_RULES:
         raise ValueError(f"There are too many rules: the limit is {MOST_RULES:,}")
-    rules: list[Written] = []
+    rules: list[ParsedRule] = []
+    rows_with: Counter[str] = Counter()
     for line, parts, comments, rows in statements:
         with at_line(line):
             if rules and not rules[-1].tests:
                 raise ValueError(f"nothing can follow the ELSE of line {rules[-1].line}, which takes every row left")
             tests, conclusion = _tests_and_conclusion(" ".join(parts))
-        rules.append(Written(line, tests, conclusion, " ".join(filter(None, comments)), rows))
-    if is_printout and rules[-1].tests and PRINTED_FALLBACK in " ".join(text.split()):
-        rules.append(_closing(rules))
+        if is_printout:
+            conclusion = re.sub(r"(?<== )\S+$", lambda answer: ungrouped(answer[0]), conclusion)
+        rules.append(ParsedRule(line, tests, conclusion, " ".join(filter(None, comments))))
+        rows_with[conclusion] += rows
+    if is_printout and tests and PRINTED_FALLBACK in " ".join(text.split()):  # A tree's rules, which have no ELSE.
+        rules.append(ParsedRule(line, (), max(rows_with, key=rows_with.__getitem__), ""))
     return rules
 
 
@@ -118,14 +153,6 @@ def at_line(line: int) -> Iterator[None]:
 def ungrouped(word: str) -> str:
     """A printout's number without its separators. Any other word as it is."""
     return word.replace(",", "") if GROUPED.fullmatch(word) else word
-
-
-def _closing(rules: list[Written]) -> Written:
-    """An ELSE for a tree's printed rules, with the conclusion that they draw for the most rows."""
-    rows: Counter[str] = Counter()
-    for rule in rules:
-        rows[rule.conclusion] += rule.rows or 0
-    return rules[-1]._replace(tests=(), conclusion=max(rows, key=rows.__getitem__), reason="")
 
 
 def _statements(lines: list[str], is_printout: bool) -> list[RuleText]:
@@ -145,7 +172,7 @@ def _statements(lines: list[str], is_printout: bool) -> list[RuleText]:
         bare, rows = _without_figures(code)
         is_sentence = is_printout and bare.startswith("If ")  # A printout's rules are in capitals.
         if OPENING.match(bare) and not is_sentence:
-            statements.append(RuleText(number, [bare], [comment], rows if is_printout else None))
+            statements.append(RuleText(number, [bare], [comment], rows))
             open_to_more = True
         elif open_to_more and not ANSWERED.search(" ".join(statements[-1].parts[-2:])):
             statements[-1].parts.append(" ".join(code.split()))
@@ -184,12 +211,6 @@ def _tests_and_conclusion(text: str) -> tuple[tuple[Test, ...], str]:
     return parse_tests(halves[0]), halves[1]
 
 
-# Writing a rule list as text; and what the words of one mean in a table's columns.
-
-UNKNOWN = 10**9  # How many of a column's values a text leaves out: there is no telling.
-IF_MISSING = "; if missing, "  # Between a formula and the answer that stands in for it.
-
-
 def is_source_file(path: FilePath) -> bool:
     return os.fspath(path).lower().endswith(".rules")
 
@@ -224,37 +245,6 @@ def _answer_text(target: Column, outcome: Outcome) -> str:
     return (f"highest of ({'; '.join(scores)})" if scores else sums[0]) + IF_MISSING + constant
 
 
-class Conclusion(NamedTuple):
-    """A conclusion such as `Play = no` or `y = 2*a + 1; if missing, 4.5`, still as words."""
-
-    target: str
-    constant: str
-    sums: list[Terms]  # Those of a formula. A term with no word is a number alone.
-    labels: list[str]  # The class of each sum, if they compete.
-
-    @classmethod
-    def of(cls, rule: Written) -> Conclusion:
-        target, answer = rule.equation()
-        formula, _, constant = answer.rpartition(IF_MISSING)
-        contest = re.fullmatch(r"highest of \((.*)\)", formula)
-        if not contest:
-            return cls(target, constant, [_with_constant(formula)] if formula else [], [])
-        scores = [score.partition(": ") for score in contest[1].split("; ")]
-        return cls(target, constant, [_with_constant(text) for _, _, text in scores], [label for label, _, _ in scores])
-
-    @property
-    def is_number(self) -> bool:
-        """Whether it can hardly be a class."""
-        value = literal(self.constant)
-        is_fraction = isinstance(value, float) and not value.is_integer()
-        return not self.labels and (bool(self.sums) or is_fraction)
-
-    @property
-    def names(self) -> list[str]:
-        """The words for the formula's columns."""
-        return list(dict.fromkeys(word for terms in self.sums for _, word in terms if word))
-
-
 def _with_constant(text: str) -> Terms:
     """The terms of a sum that may end in a number."""
     *terms, (weight, last) = terms_in(text)
@@ -274,15 +264,10 @@ def read_rules(text: str, columns: Iterable[Column], target: Column) -> list[Sta
     return bind_rules(parse(text), columns, target)
 
 
-def bind_rules(rules: list[Written], columns: Iterable[Column], target: Column) -> list[Stated]:
+def bind_rules(rules: list[ParsedRule], columns: Iterable[Column], target: Column) -> list[Stated]:
     """Parsed rules, on these columns."""
-    answers = list(map(Conclusion.of, rules))
     scope = Scope(columns, target)
-    stated = []
-    for rule, conditions, answer in zip(rules, scope.conditions(rules), answers):
-        with at_line(rule.line):
-            stated.append(Stated(conditions, scope.outcome(answer), rule.reason))
-    return stated
+    return [Stated(tests, scope.outcome(rule), rule.reason) for rule, tests in zip(rules, scope.conditions(rules))]
 
 
 def named(word: str, spelled: Mapping[str, Hashable]) -> Hashable:
@@ -304,20 +289,18 @@ def summed_names(test: Test) -> list[str]:
     return [word for _, word in terms] if test.bounds and terms != [(1, test.name)] else []
 
 
-def implied_columns(tests: Iterable[Test], summed: Iterable[str] = ()) -> list[Column]:
-    """The columns, as far as tests tell of them with no table. `summed` has the words for more columns of numbers."""
-    numbers = list(summed)
-    ordered: dict[Value, Column] = {}
+def implied_columns(rules: list[ParsedRule], summed: Iterable[str]) -> list[Column]:
+    """The columns, as far as the rules tell of them with no table. `summed` has the words for their formulas' too."""
+    ordered = {name: Column(name, "number", unit=None) for name in map(literal, summed)}
     values: dict[Value, set[Value]] = {}
-    for test in tests:
+    for test in (test for rule in rules for test in rule.tests):
         if summed_names(test):
-            numbers += summed_names(test)
+            ordered |= {name: Column(name, "number", unit=None) for name in map(literal, summed_names(test))}
             continue
         name = literal(test.name)
         values.setdefault(name, set()).update(map(literal, test.values))
         if test.bounds:
             ordered.setdefault(name, column_like(name, unquoted(test.bounds[0][1])))
-    ordered |= {name: Column(name, "number", unit=None) for name in map(literal, numbers)}
     categories = {  # The rules may have been learned from untidy text, and nothing here tells.
         name: Column(name, "category", in_order(found), withheld=UNKNOWN, text=Notation())
         for name, found in values.items()
@@ -333,33 +316,33 @@ class Scope:
         self.columns = {column.name: column for column in columns}
         self.spelled = {str(name): name for name in [*self.columns, target.name]}
 
-    def conditions(self, rules: list[Written]) -> list[tuple[Condition, ...]]:
+    def conditions(self, rules: list[ParsedRule]) -> Iterator[tuple[Condition, ...]]:
         """Each rule's conditions. All values are checked first, since one in double quotes adds to its column."""
         for rule in rules:
             with at_line(rule.line):
                 for test in rule.tests:
                     self._admit_values(test, rule.line)
-        conditions = []
         for rule in rules:
             with at_line(rule.line):
-                conditions.append(tuple(condition_of(test, self._tested(test)) for test in rule.tests))
-        return conditions
+                yield tuple(condition_of(test, self._tested(test)) for test in rule.tests)
 
-    def outcome(self, answer: Conclusion) -> Outcome:
-        """The answer's value, and its formula if it has one."""
-        target = self.target
-        if str(target.name) not in spellings(answer.target):
-            raise ValueError(f"the rules answer {target.name!r}, but this one answers {unquoted(answer.target)!r}")
-        value = known_value(answer.constant, target)
-        if not answer.sums:
-            return Outcome(value)
-        if bool(answer.labels) == target.ordered or (answer.labels and answer.sums[0] != [(0, "")]):
+    def outcome(self, rule: ParsedRule) -> Outcome:
+        """The rule's answer, with its formula if it has one."""
+        target, answer = self.target, rule.answer
+        with at_line(rule.line):
+            if str(target.name) not in spellings(answer.target):
+                raise ValueError(f"the rules answer {target.name!r}, but this one answers {unquoted(answer.target)!r}")
+            return Outcome(known_value(answer.constant, target), formula=self._formula(answer) if answer.sums else None)
+
+    def _formula(self, answer: ParsedAnswer) -> Formula:
+        if bool(answer.labels) == self.target.ordered or (answer.labels and answer.sums[0] != [(0, "")]):
             raise ValueError("a formula is a sum, for numbers; or for classes, like: highest of (a: 0; b: 2*x - 1)")
-        columns = tuple(map(self._numbers, answer.names))
-        sums = answer.sums[1:] if answer.labels else answer.sums
-        weights = tuple(_weights(terms, [*answer.names, ""]) for terms in sums)
-        classes = tuple(target.codes[known_value(label, target)] - 1 for label in answer.labels)
-        return Outcome(value, formula=Formula(columns, weights, classes))
+        weights = tuple(
+            tuple(sum(weight for weight, word in terms if word == name) for name in [*answer.names, ""])
+            for terms in (answer.sums[1:] if answer.labels else answer.sums)
+        )
+        classes = tuple(self.target.codes[known_value(label, self.target)] - 1 for label in answer.labels)
+        return Formula(tuple(map(self._numbers, answer.names)), weights, classes)
 
     def _column(self, word: str) -> Column:
         name = named(word, self.spelled)
@@ -389,7 +372,7 @@ class Scope:
                 continue
             text = unquoted(word)
             suggestion = suggest(text, column.values)
-            if not in_double_quotes(word):
+            if not (MASK.fullmatch(word) and unmasked(word).startswith('"')):
                 stop = "" if suggestion.endswith("?") else "."
                 advice = f"{suggestion}{stop} If it is right, put it in double quotes"
                 raise ValueError(f"column {column.name!r} has no value {text!r}; {advice}")
@@ -397,23 +380,11 @@ class Scope:
             self.columns[column.name] = replace(column, values=(*column.values, text))
 
 
-def _weights(terms: Terms, words: list[str]) -> tuple[float, ...]:
-    """Each word's weight in a sum."""
-    return tuple(sum(weight for weight, word in terms if word == wanted) for wanted in words)
+class ParsedCard(NamedTuple):
+    """A scorecard, still as words: `IF tenure <= 2 THEN +9` for each rule, and then the totals that are flagged."""
 
-
-# A scorecard as text: `IF tenure <= 2 THEN +9` for each rule, and then the totals that are flagged.
-
-POINTS = re.compile(r"([-+−]?) ?(\d{1,9})(?: ?(?:points?|pts?))?", re.I)
-PRINTED_CARD_HEADER = re.compile(r"^Rule\s{2,}Points\b", re.M)
-PRINTED_RULE = re.compile(r"^(IF .*?) {2,}([-+]\d+).*\n((?: +\S.*\n)*)", re.M)
-PRINTED_CASE = re.compile(r"A case is a row with (.+?) = (.+?): [\d<]")
-PRINTED_BAND = re.compile(r"^(-?\d+)(?: or more| to -?\d+)? {2,}.* {2,}(\S.*)$", re.M)
-
-
-class WrittenCard(NamedTuple):
-    rules: list[Written]
-    answers: list[Written]  # The line about the total, and the ELSE; or none.
+    rules: list[ParsedRule]
+    answers: list[ParsedRule]  # The line about the total, and the ELSE; or none.
 
     @property
     def cutoff(self) -> float:
@@ -444,7 +415,7 @@ def is_scorecard(text: str) -> bool:
     return bool(PRINTED_CARD_HEADER.search(text) or POINTS.fullmatch(parse(text)[0].conclusion.strip()))
 
 
-def parse_card(text: str) -> WrittenCard:
+def parse_card(text: str) -> ParsedCard:
     """The lines of a scorecard that someone typed, or pasted from a printout."""
     written = parse(_as_typed(text) if isinstance(text, str) and PRINTED_CARD_HEADER.search(text) else text)
     count = next((place for place, rule in enumerate(written) if "=" in rule.conclusion), len(written))
@@ -461,7 +432,7 @@ def parse_card(text: str) -> WrittenCard:
             f"Line {answers[0].line}: after its points, a scorecard can have only two lines like "
             "IF points >= 15 THEN churn = Yes, and ELSE churn = No"
         )
-    return WrittenCard(rules, answers)
+    return ParsedCard(rules, answers)
 
 
 def _as_typed(printout: str) -> str:
@@ -477,7 +448,7 @@ def _as_typed(printout: str) -> str:
     return "\n".join(lines)
 
 
-def bind_points(rules: list[Written], columns: Iterable[Column], target: Column) -> list[PointsRule]:
+def bind_points(rules: list[ParsedRule], columns: Iterable[Column], target: Column) -> list[PointsRule]:
     """Parsed rules, on these columns."""
     bound = []
     for rule, conditions in zip(rules, Scope(columns, target).conditions(rules)):
