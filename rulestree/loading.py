@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import codecs
 import json
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,29 +12,25 @@ import pandas as pd
 from .core.messages import not_found
 from .core.writing import FilePath
 from .export import saved
-from .models import rule_text
 from .models.decision_tree import DecisionTree
-from .models.interface import Model
-from .models.points import PointsModel
 from .models.rule_list import RuleList
-from .models.rule_text import MOST_CHARACTERS, is_scorecard
+from .models.rule_text import MOST_CHARACTERS, is_scorecard, is_source_file
 from .ruleset import RuleSet
 from .scorecard import Scorecard
 from .tree import Tree
 
-PUBLIC: dict[type[Model], Callable[[Any], Tree | RuleSet | Scorecard]] = {
-    DecisionTree: Tree,
-    RuleList: RuleSet,
-    PointsModel: Scorecard,
-}
+INSTALLED = Path(__file__).parent / "datasets"
+DATASETS = INSTALLED if INSTALLED.is_dir() else Path(__file__).parents[1] / "datasets"
 
 
 def load(path: FilePath) -> Tree | RuleSet | Scorecard:
     """Open a file written by `save`, or a `.rules` file of text. Reading either runs no code."""
-    if rule_text.is_source_file(path):
+    if is_source_file(path):
         return from_rules_file(path)
     model = saved.loads(Path(path).expanduser().read_bytes(), str(path))
-    return PUBLIC[type(model)](model)
+    if isinstance(model, DecisionTree):
+        return Tree(model)
+    return RuleSet(model) if isinstance(model, RuleList) else Scorecard(model)
 
 
 def rules_text(path: FilePath) -> str:
@@ -55,13 +50,8 @@ def from_rules_file(path: FilePath, df: Any = None, **options: Any) -> RuleSet |
         raise ValueError(f"{path}: {error}") from None
 
 
-def _folder() -> Path:
-    installed = Path(__file__).parent / "datasets"
-    return installed if installed.is_dir() else Path(__file__).parents[1] / "datasets"
-
-
 def catalogue() -> dict[str, dict[str, str]]:
-    return dict(json.loads((_folder() / "index.json").read_text(encoding="utf-8")))
+    return dict(json.loads((DATASETS / "index.json").read_text(encoding="utf-8")))
 
 
 def load_dataset(name: str) -> pd.DataFrame:
@@ -69,6 +59,6 @@ def load_dataset(name: str) -> pd.DataFrame:
     tables = catalogue()
     if not isinstance(name, str) or name not in tables:
         raise not_found("dataset", name, tables)
-    df = pd.read_csv(_folder() / f"{name}.csv", keep_default_na=False, na_values=[""])
+    df = pd.read_csv(DATASETS / f"{name}.csv", keep_default_na=False, na_values=[""])
     df.attrs.update(tables[name].items())
     return df

@@ -25,7 +25,7 @@ from ..tables.identifiers import is_headed_as_one
 from ..tables.prepare import names
 from ..tables.target import MAX_CLASSES, MOST_WHOLE_CLASSES
 from ..tables.weighting import Weighting
-from .tables import Expression, Remote, amounts_of, builtin, column_of, run
+from .tables import Expression, Remote, builtin, column_of, run, weight_column
 
 SAMPLE_ROWS = 100_000
 SAMPLE_CELLS = 20_000_000  # A wide table's sample has fewer rows.
@@ -235,8 +235,8 @@ def _counting_query(model: Model, table: Remote, counts: Any, weights: Any) -> R
     target_is_text = schema.regression and column_of(table, schema.target.name).type().is_string()
     router = Router(model, table, [*model.columns, schema.target] if target_is_text else model.columns)
     table = router.table
-    copies = one if counts is None else amounts_of(table, counts, "counts")
-    importance = one if weights is None else amounts_of(table, weights, "weights")
+    copies = one if counts is None else weight_column(table, counts, "counts")
+    importance = one if weights is None else weight_column(table, weights, "weights")
     label = router.cells[schema.target] if target_is_text else column_of(table, schema.target.name)
     weight = copies * importance
     terms = {
@@ -254,7 +254,7 @@ def _counting_query(model: Model, table: Remote, counts: Any, weights: Any) -> R
         if not (label.type().is_numeric() or label.type().is_boolean()):
             raise ValueError(f"The target {schema.target.name!r} must hold numbers, but is of type {label.type()}")
         number = label.cast("int32") if label.type().is_boolean() else label
-        distance = number.cast("float64") - _double(float(schema.whole.value))  # So that large amounts lose no digits.
+        distance = number.cast("float64") - _double(float(schema.whole.value))  # So that large values lose no digits.
         terms |= {"first": weight * distance, "second": weight * distance * distance}
         label = label.isnull().ifelse(ibis.null("int64"), one)
     rows = table.select(outcome=router.route(routing), label=label, **terms)
@@ -303,11 +303,11 @@ def _needed(table: Remote, target: Hashable, options: Mapping[str, Any]) -> Remo
     """Without the columns that the options leave out."""
     frame = Frame(pd.DataFrame(columns=list(table.columns)))
     features, ignore, categorical = (names(frame, options.get(name)) for name in ("features", "ignore", "categorical"))
-    amounts = {option: options[option] for option in ("counts", "weights") if option in options}
-    for option, name in amounts.items():
-        amounts_of(table, name, option)
+    weighing = {option: options[option] for option in ("counts", "weights") if option in options}
+    for option, name in weighing.items():
+        weight_column(table, name, option)  # To refuse one that is no column of numbers.
     wanted = set(features if "features" in options else table.columns) - set(ignore)
-    wanted |= {frame.name(target), *amounts.values(), options.get("groups")}
+    wanted |= {frame.name(target), *weighing.values(), options.get("groups")}
     wanted |= set(filter(is_headed_as_one, table.columns))  # One of these may say which rows belong together.
     named = {*features, *ignore, *categorical}  # The learner will look for these, so they stay, but empty.
     kept = [name for name in table.columns if name in wanted | named]

@@ -99,7 +99,7 @@ def builtin(name: str, result: str, *arguments: Any) -> Expression:
     return declared(*arguments)
 
 
-def amounts_of(table: Remote, name: Any, option: str) -> Expression:
+def weight_column(table: Remote, name: Any, option: str) -> Expression:
     """The column of counts or of weights."""
     if not isinstance(name, str):
         raise TypeError(f"For a table in a database, {option}= must be the name of one column")

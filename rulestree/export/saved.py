@@ -1,7 +1,7 @@
 """The saved form of a model: plain, flat JSON with a version and a checksum. Reading it runs no code.
 
-Every key is written out here, so that renaming something elsewhere cannot change the format. `Writer` and `Reader` know
-only the newest version; `MIGRATIONS` brings older files up to it.
+Every key is written out here, so that renaming something elsewhere cannot change the format. `ModelWriter` and
+`ModelReader` know only the newest version; `MIGRATIONS` brings older files up to it.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from ..models.outcomes import Formula, Outcome, Schema
 from ..models.points import PointsModel, PointsRule
 from ..models.quota import Quota
 from ..models.rule_list import Rule, RuleList
-from ..tables.columns import Column, Notation
+from ..tables.columns import Column, TextNotation
 from ..tables.conditions import Among, Condition, Within
 
 Json: TypeAlias = dict[str, Any]
@@ -30,7 +30,7 @@ KEYS: dict[type, tuple[str, ...]] = {  # Of each kind of record.
         *("recounted", "leak", "smoothing", "oddities", "groups", "limits"),
     ),
     Column: ("name", "kind", "values", "withheld", "holds", "unit", "text", "zone", "gaps"),
-    Notation: ("decimal", "dayfirst", "spellings", "any_case", "largest_share"),
+    TextNotation: ("decimal", "dayfirst", "spellings", "any_case", "largest_share"),
     Within: ("column", "missing", "tacit", "low", "high"),
     Among: ("column", "missing", "tacit", "values", "negated"),
     Outcome: ("value", "size", "counts", "sd", "covered", "error", "formula", "confusion", "mean", "rows", "shares"),
@@ -46,7 +46,7 @@ ATTRIBUTES = {  # The keys that the code has another name for.
     "gaps": "has_missing",
     "tacit": "as_heaviest",
 }
-NESTED = {"whole": Outcome, "outcome": Outcome, "formula": Formula, "text": Notation}  # Keys that hold a record.
+NESTED = {"whole": Outcome, "outcome": Outcome, "formula": Formula, "text": TextNotation}  # Keys that hold a record.
 OPTIONS = (
     *("algorithm", "criterion", "task", "missing", "prune", "max_depth", "min_samples_leaf", "min_samples_split"),
     *("min_gain", "min_cv", "splitter", "leaves", "random_state", "root", "threshold", "confidence", "base"),
@@ -56,11 +56,11 @@ OPTIONS = (
 
 def dumps(model: Model) -> str:
     """The text of the model's file."""
-    body = Writer(model).body()
+    body = ModelWriter(model).body()
     return json.dumps({"format": "rulestree", "version": VERSION, "checksum": _checksum(body), "model": body}) + "\n"
 
 
-def loads(text: str | bytes, name: str = "The data") -> Model:
+def loads(text: str | bytes, name: str = "The data") -> DecisionTree | RuleList | PointsModel:
     """The model in a file's text, of any version so far. Errors call it by `name`."""
     try:
         saved = json.loads(text)
@@ -77,7 +77,7 @@ def loads(text: str | bytes, name: str = "The data") -> Model:
         body = saved["model"]
         for older in range(saved["version"], VERSION):
             MIGRATIONS[older](body)
-        return Reader(body).model()
+        return ModelReader(body).model()
     except (LookupError, TypeError, ValueError, AttributeError) as error:
         raise ValueError(f"{name} is damaged: {error!r}") from None
 
@@ -86,7 +86,7 @@ def _checksum(body: Any) -> str:
     return hashlib.sha256(json.dumps(body, sort_keys=True).encode()).hexdigest()
 
 
-class Writer:
+class ModelWriter:
     """Columns are written once, in a list, and named elsewhere by their place in it."""
 
     def __init__(self, model: Model) -> None:
@@ -140,8 +140,8 @@ class Writer:
         return len(self.columns) - 1
 
 
-class Reader:
-    """The reverse of `Writer`. It refuses a model whose parts do not fit together."""
+class ModelReader:
+    """The reverse of `ModelWriter`. It refuses a model whose parts do not fit together."""
 
     def __init__(self, body: Json) -> None:
         self.body = body
@@ -162,7 +162,7 @@ class Reader:
             quota=body["quota"] and Quota(*body["quota"]),
         )
 
-    def model(self) -> Model:
+    def model(self) -> DecisionTree | RuleList | PointsModel:
         body, schema = self.body, self.schema
         if body["kind"] == "scorecard":
             points_rules, totals = self.records(PointsRule, "rules"), self.records(Outcome, "totals")

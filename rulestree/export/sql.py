@@ -11,6 +11,7 @@ import sys
 import unicodedata
 from collections import Counter
 from collections.abc import Hashable
+from functools import cache
 from typing import Any, cast
 
 import pandas as pd
@@ -19,7 +20,7 @@ from ..core.messages import listed, suggest
 from ..models.interface import Combination, Conditions, FirstMatch, RuleModel, Sum, outcome_probability
 from ..models.outcomes import Outcome
 from ..tables.cells import ordered_cells
-from ..tables.columns import Column, Notation, Value
+from ..tables.columns import Column, TextNotation, Value
 from ..tables.conditions import Among, Condition, Within, spell_sum
 from ..tables.spellings import CURRENCY, EMPTY, NO_VALUE, singular
 from .dialects import DIALECTS, MOMENTS, RESERVED, STANDARD, Escapes
@@ -86,7 +87,8 @@ class Sql:
         self.title, self.dialect, self.columns = title, DIALECTS[title], model.columns
         self.twins = {column: _twins(column) for column in self.columns}
         self.disclosed = model.disclosed
-        self.tested_for_gaps = {test.column for test in model.conditions if test.phrase(str).sign == "is"}
+        self.cell, self.condition = cache(self._cell), cache(self._condition)  # A tree's rules repeat them many times.
+        self.tested_for_gaps = {test.column for test in set(model.conditions) if test.phrase(str).sign == "is"}
         names = [column.name for column in model.schema.features]
         for column in self.columns:
             alike = [repr(name) for name in names if self.stored(name) == self.stored(column.name)]
@@ -202,7 +204,7 @@ class Sql:
         closing = self.dialect.name[-1]
         return self.dialect.name.format(_escaped(name, self.dialect.name_escapes or ((closing, 2 * closing),)))
 
-    def cell(self, column: Column) -> str:
+    def _cell(self, column: Column) -> str:
         """The column's value, which is NULL where it is missing."""
         if column.terms:
             return spell_sum([(weight, self.double(part)) for weight, part in column.terms], _number)
@@ -220,7 +222,7 @@ class Sql:
 
     def as_written(self, condition: Among) -> Among:
         """A test of a tidied column, with each spelling that the model met, and the texts for a missing value."""
-        notation, values = condition.column.text or Notation(), list(condition.values)
+        notation, values = condition.column.text or TextNotation(), list(condition.values)
         if condition.missing != condition.negated:
             values += [mark for mark in EMPTY if mark or self.dialect.has_empty_text]
         values += [stray for stray, usual in notation.spellings if usual in values]
@@ -253,7 +255,7 @@ class Sql:
     def all_of(self, conditions: Conditions) -> str:
         return " AND ".join(map(self.condition, conditions))
 
-    def condition(self, condition: Condition) -> str:
+    def _condition(self, condition: Condition) -> str:
         if isinstance(condition, Among) and condition.column.holds in MOMENTS:  # Moments that were taken as categories.
             cells, zone = ordered_cells(pd.Series(condition.values, dtype=object), condition.column.holds)
             column = Column(condition.column.name, condition.column.holds, zone=zone)

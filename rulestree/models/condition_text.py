@@ -34,7 +34,7 @@ KEYWORD = re.compile(r"\s(IF|AND|OR|THEN|ELSE)\s")  # In capitals, never part of
 CAPITAL_AND = re.compile(" AND (?!(?i:known)(?:$|[ )]))")
 ANY_AND = re.compile(" and (?!known(?:$|[ )]))", re.I)
 TEST_SIGN = re.compile(rf"{SIGN.pattern}| is | in ?[{{(\[]", re.I)
-HALF_A_TEST = re.compile(r"\(?-?\d[-\d.:T+ ]*[<>]=? ?[^\W\d][^<>=]*")  # The start of `20 < rock and roll <= 30`.
+HALF_A_TEST = re.compile(r"^-?\d[-\d.:T+ ]*[<>]=? ?[^\W\d][^<>=]*$|\([^()]*$")  # `20 < rock`, or an open bracket.
 COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 SPELLINGS = {"date": r"\d{4}-\d\d-\d\d", "duration": ".*days", "time": r"\d\d?:\d\d"}
 
@@ -95,7 +95,7 @@ def terms_in(text: str) -> Terms:
     return terms
 
 
-class Test(NamedTuple):
+class ParsedTest(NamedTuple):
     """A condition, still as words. With neither bounds nor values, it asks whether the value is missing."""
 
     name: str
@@ -105,7 +105,7 @@ class Test(NamedTuple):
     missing: bool = False  # Whether a missing value passes.
 
 
-def parse_test(text: str) -> Test | None:
+def parse_test(text: str) -> ParsedTest | None:
     """The one test that a text is, or None."""
     text = text.strip()
     if text.startswith("(") and text.endswith(")"):
@@ -117,7 +117,7 @@ def parse_test(text: str) -> Test | None:
     return test._replace(missing=ending[0].lower() == "or missing") if ending else test
 
 
-def parse_branch(text: str) -> Test | None:
+def parse_branch(text: str) -> ParsedTest | None:
     """A test whose start is left out, as on a branch: `<= 5`, `missing`, `{a, b}` or `Rainy`. It has no name."""
     text = text.strip()
     for start in ("x", "x is", "x in" if text.startswith("{") else "x ="):
@@ -127,7 +127,7 @@ def parse_branch(text: str) -> Test | None:
     return None
 
 
-def parse_tests(text: str) -> tuple[Test, ...]:
+def parse_tests(text: str) -> tuple[ParsedTest, ...]:
     """The tests that AND joins, in any letter case. `TRUE` has none."""
     if re.fullmatch(r"\(([^()]|\([^()]*\))*\)", text):  # Brackets around the whole of it.
         text = text[1:-1].strip()
@@ -135,12 +135,12 @@ def parse_tests(text: str) -> tuple[Test, ...]:
     return tuple(test for part in parts for test in _split_at_and(part))
 
 
-def _split_at_and(text: str) -> list[Test]:
+def _split_at_and(text: str) -> list[ParsedTest]:
     """The tests in a text. A small "and" with a test on each side joins them. Any other is a word: `rock and roll`."""
     tests = []
     for joint in reversed(list(ANY_AND.finditer(text))):
         before, test = text[: joint.start()], parse_test(text[joint.end() :])
-        if test and TEST_SIGN.search(before) and not HALF_A_TEST.fullmatch(before):
+        if test and TEST_SIGN.search(before) and not HALF_A_TEST.search(before):
             text = before
             tests.append(test)
     if first := parse_test(text):
@@ -153,39 +153,39 @@ def _split_at_and(text: str) -> list[Test]:
     )
 
 
-def _comparison(text: str) -> Test | None:
+def _comparison(text: str) -> ParsedTest | None:
     """From `1 < x <= 5`, `x > 3`, `x = a` or `x != a`. A missing value is not a, so it passes the last."""
     parts = [USUAL_SIGNS.get(part, part.strip()) for part in SIGN.split(text)]
     if len(parts) == 5 and parts[1][0] + parts[3][0] in ("<<", ">>"):
         first, first_sign, name, sign, last = parts
-        return Test(name, bounds=((first_sign.translate(TURNED_ROUND), first), (sign, last)))
+        return ParsedTest(name, bounds=((first_sign.translate(TURNED_ROUND), first), (sign, last)))
     if len(parts) != 3 or SECOND_TEST.search(parts[2]):
         return None
     name, sign, value = parts
     if sign[0] in "<>":
-        return Test(name, bounds=((sign, value),))
-    return Test(name, values=(value,), negated=sign == "!=", missing=sign == "!=")
+        return ParsedTest(name, bounds=((sign, value),))
+    return ParsedTest(name, values=(value,), negated=sign == "!=", missing=sign == "!=")
 
 
-def _membership(text: str) -> Test | None:
+def _membership(text: str) -> ParsedTest | None:
     """From `x is missing`, `x is known`; or `x in {a, b}` or `x not in {a, b}`, with any kind of brackets."""
     if state := STATE.search(text):
-        return Test(text[: state.start()], negated=not state[1], missing=bool(state[1]))
+        return ParsedTest(text[: state.start()], negated=not state[1], missing=bool(state[1]))
     opening = SET.search(text) or LIST.search(text)
     if not opening or text[-1] not in "})]":
         return None
     members = tuple(member.strip() for member in text[opening.end() : -1].split(","))
-    return Test(text[: opening.start()], values=members, negated=bool(opening[1]), missing=bool(opening[1]))
+    return ParsedTest(text[: opening.start()], values=members, negated=bool(opening[1]), missing=bool(opening[1]))
 
 
-def _is_well_formed(test: Test) -> bool:
+def _is_well_formed(test: ParsedTest) -> bool:
     """Whether no word is empty, and none holds a part of the rule around it."""
     words = [test.name, *test.values]
     are_filled = all(words) and all(bound for _, bound in test.bounds)
     return are_filled and not any(map(KEYWORD.search, words)) and not re.match(r"NOT |\([^)]*$", test.name)
 
 
-def condition_of(test: Test, column: Column) -> Condition:
+def condition_of(test: ParsedTest, column: Column) -> Condition:
     """The test as a condition on this column. A category that the column lacks stays as written, and fits no row."""
     if test.bounds:
         return _within(test, column) if column.ordered else _values_within(test, column)
@@ -228,7 +228,7 @@ def column_like(name: Hashable, threshold: str) -> Column:
     return Column(name, kind, zone=zone, unit=None)
 
 
-def _within(test: Test, column: Column) -> Within:
+def _within(test: ParsedTest, column: Column) -> Within:
     """Every bound becomes `>` or `<=`: `x < 5` is `x <=` the number just below 5."""
     bounds = {}
     for sign, word in test.bounds:
@@ -239,7 +239,7 @@ def _within(test: Test, column: Column) -> Within:
     return Within(column, bounds.get(">"), bounds.get("<"), test.missing)
 
 
-def _values_within(test: Test, column: Column) -> Among:
+def _values_within(test: ParsedTest, column: Column) -> Among:
     """The categories that lie within the bounds: `grade >= B`, or `smoker > 0.5`."""
     values = column.values
     for sign, word in test.bounds:

@@ -12,7 +12,7 @@ import pandas as pd
 from ..tables.columns import Column, Value, in_order, plain, plain_name
 from ..tables.conditions import Among, Condition, Within, group_in, key_for
 from .condition_text import (
-    Test,
+    ParsedTest,
     column_like,
     condition_of,
     literal,
@@ -97,22 +97,22 @@ def is_missing(key: Any) -> bool:
     return bool(pd.isna(key))
 
 
-def parse_key(key: Any, column: Column) -> Test:
+def parse_key(key: Any, column: Column) -> ParsedTest:
     """The test that a key stands for: a list of values, one of the column's own, or else a branch as it is printed."""
     group = [None] if is_missing(key) else group_in(key)
     if group is not None:
         negated = str(key).startswith("not ")
         words = tuple(word_for(plain(value)) for value in group if value is not None)
-        return Test("", values=words, negated=negated, missing=(None in group) != negated)
+        return ParsedTest("", values=words, negated=negated, missing=(None in group) != negated)
     test = None
     if isinstance(key, str) and key not in column.codes:
         test = parse_test(masked(key))
         if not test or unquoted(test.name) != str(column.name):
             test = parse_branch(masked(key))
-    return test or Test("", values=(word_for(plain(key)),))
+    return test or ParsedTest("", values=(word_for(plain(key)),))
 
 
-def key_of(test: Test, text: str) -> Value | None:
+def key_of(test: ParsedTest, text: str) -> Value | None:
     """The key for a test that was read from this text. Its values stay text, for a column to match."""
     if not test.bounds:
         return key_for(list(map(unquoted, test.values)), test.negated, test.missing)

@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from ..tables.columns import SINGLE, Column, Notation
+from ..tables.columns import SINGLE, Column, TextNotation
 from ..tables.conditions import Among, strictly_quoted
 from ..tables.spellings import EMPTY, singular
 from .condition_text import MASK, code_and_comment, masked, unquoted
 from .interface import Model
 
-FACTS: dict[str, tuple[str, Any]] = {  # The words for a field of a `Notation`, and its value.
+FACTS: dict[str, tuple[str, Any]] = {  # The words for a field of a `TextNotation`, and its value.
     "WITH A DECIMAL COMMA": ("decimal", ","),
     "WITH A DECIMAL POINT": ("decimal", "."),
     "WITH THE DAY FIRST": ("dayfirst", True),
@@ -75,7 +75,7 @@ def as_declared(columns: list[Column], text: str) -> list[Column]:
 
 def _changed(column: Column, line: re.Match[str]) -> Column:
     """The column, with what one READ line says of it."""
-    notation, fact = column.text or Notation(), (line["fact"] or "").upper()
+    notation, fact = column.text or TextNotation(), (line["fact"] or "").upper()
     if fact == "IN SINGLE PRECISION":
         return replace(column, holds=SINGLE) if column.kind == "number" else column
     if fact == "AS WRITTEN":

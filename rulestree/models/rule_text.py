@@ -15,13 +15,13 @@ from typing import NamedTuple
 
 from ..core.messages import suggest, warn
 from ..core.writing import FilePath
-from ..tables.columns import Column, Notation, Value, in_order
+from ..tables.columns import Column, TextNotation, Value, in_order
 from ..tables.conditions import NUMBER, Condition, Within, joined, name_of, spell_sum, strictly_quoted
 from .condition_text import (
     KEYWORD,
     MASK,
+    ParsedTest,
     Terms,
-    Test,
     code_and_comment,
     column_like,
     condition_of,
@@ -95,7 +95,7 @@ class ParsedRule(NamedTuple):
     """One rule, still as words. The closing ELSE has no tests."""
 
     line: int
-    tests: tuple[Test, ...]
+    tests: tuple[ParsedTest, ...]
     conclusion: str  # All that follows THEN or ELSE, masked: an answer, or a scorecard's points.
     reason: str
 
@@ -197,7 +197,7 @@ def _without_figures(code: str) -> tuple[str, int]:
     return text[numbering.end() :] if numbering else text, int(rows[0]) if rows else 1
 
 
-def _tests_and_conclusion(text: str) -> tuple[tuple[Test, ...], str]:
+def _tests_and_conclusion(text: str) -> tuple[tuple[ParsedTest, ...], str]:
     opening = OPENING.match(text)
     assert opening
     rest, is_else = text[opening.end() :], bool(opening[1])
@@ -283,7 +283,7 @@ def spellings(word: str) -> tuple[str, str]:
     return unquoted(word), str(literal(word))
 
 
-def summed_names(test: Test) -> list[str]:
+def summed_names(test: ParsedTest) -> list[str]:
     """The words for the columns that a test such as `a - 2*b <= 3` adds up. Other tests have none."""
     terms = terms_in(test.name)
     return [word for _, word in terms] if test.bounds and terms != [(1, test.name)] else []
@@ -302,7 +302,7 @@ def implied_columns(rules: list[ParsedRule], summed: Iterable[str]) -> list[Colu
         if test.bounds:
             ordered.setdefault(name, column_like(name, unquoted(test.bounds[0][1])))
     categories = {  # The rules may have been learned from untidy text, and nothing here tells.
-        name: Column(name, "category", in_order(found), withheld=UNKNOWN, text=Notation())
+        name: Column(name, "category", in_order(found), withheld=UNKNOWN, text=TextNotation())
         for name, found in values.items()
     }
     return list((categories | ordered).values())
@@ -356,14 +356,14 @@ class Scope:
             raise ValueError(f"column {column.name!r} does not hold numbers, so it cannot be part of a sum")
         return column
 
-    def _tested(self, test: Test) -> Column:
+    def _tested(self, test: ParsedTest) -> Column:
         """A column of the table or, failing that, a weighted sum of some."""
         if unquoted(test.name) in self.spelled or not summed_names(test):
             return self._column(test.name)
         terms = tuple((weight, self._numbers(word)) for weight, word in terms_in(test.name))
         return Column(spell_sum((weight, name_of(column)) for weight, column in terms), "number", terms=terms)
 
-    def _admit_values(self, test: Test, line: int) -> None:
+    def _admit_values(self, test: ParsedTest, line: int) -> None:
         """Refuse a category that no row has, unless it is in double quotes."""
         for word in test.values:
             column = self._column(test.name)

@@ -17,7 +17,7 @@ from pandas.api import types
 
 from ..core.arrays import Array, placed
 from ..core.messages import NotFound, not_found
-from .columns import MISSING, Column, Notation, Number, Value, loosely, plain, plain_name
+from .columns import MISSING, Column, Number, TextNotation, Value, loosely, plain, plain_name
 from .spellings import CURRENCY, EMPTY, is_mark, singular
 from .text import FEW, LIKELY_POINT, AmbiguousColumnError, TextColumn
 
@@ -74,7 +74,7 @@ def categories(series: pd.Series) -> tuple[Array, list[Value]]:
     if isinstance(distinct, pd.Categorical):
         distinct = distinct.categories.take(distinct.codes)
     values = np.asarray(distinct) if distinct.dtype.kind == "f" else np.asarray(distinct, dtype=object).tolist()
-    return places, list(map(plain, values))
+    return places, list(values if isinstance(series.dtype, pd.StringDtype) else map(plain, values))
 
 
 def text_column(series: pd.Series) -> TextColumn:
@@ -152,20 +152,22 @@ def unit_note(numbers: pd.Series, unit: str, decimal: str | None) -> dict[str, A
     return {"unit": unit, "decimal": decimal, "range": [float(sizes.min()), float(sizes.max())]}
 
 
-def unit_noted(series: pd.Series) -> tuple[str, Notation | None]:
+def unit_noted(series: pd.Series) -> tuple[str, TextNotation | None]:
     """The unit that `read_table` took off a column's numbers, if they are still within the range that it read."""
     note = series.attrs.get("units", {}).get(series.name)
     sizes = series.dropna().astype(float).abs() if note and kind_of(series) == "number" else None
     if sizes is None or not sizes[sizes != 0].between(*note["range"]).all():
         return "", None
     largest = note["range"][1] if note["unit"] == "%" else 0.0  # New rows may go somewhat above it.
-    return note["unit"], Notation(note["decimal"], largest_share=max(largest, min(1.0, 2 * largest)))
+    return note["unit"], TextNotation(note["decimal"], largest_share=max(largest, min(1.0, 2 * largest)))
 
 
 def read(series: pd.Series, column: Column) -> Cells:
     """Cells for a column that a model already knows. Values of another type or unit are matched or refused."""
     if not column.ordered:
-        return _category_cells(series, column)
+        places, values = categories(series)
+        codes = np.array([*_codes(values, column), MISSING], np.min_scalar_type(len(column.values) + 1)).take(places)
+        return Cells(codes, codes == MISSING)
     kind = kind_of(series)
     refusal = f"Column {column.name!r} was learned as {column.kind}s"
     if kind not in (column.kind, "category") and not series.isna().all():
@@ -186,12 +188,14 @@ def read(series: pd.Series, column: Column) -> Cells:
     return cells
 
 
-def read_text(text: TextColumn, column: Column, file: Notation | None = None) -> pd.Series:
+def read_text(text: TextColumn, column: Column, file: TextNotation | None = None) -> pd.Series:
     """The values of an ordered column that a model knows. A `file` may have a notation of its own."""
-    learned, given = column.text or Notation(), file or Notation(LIKELY_POINT)
+    if column.kind == "number" and column.unit != "%" and (numbers := text.plain_decimals()) is not None:
+        return numbers
+    learned, given = column.text or TextNotation(), file or TextNotation(LIKELY_POINT)
     decimal = learned.decimal if given.decimal in (None, LIKELY_POINT) else None
     dayfirst = learned.dayfirst if given.dayfirst is None else given.dayfirst
-    values, found = text.read(column.kind, Notation(decimal or given.decimal, dayfirst))
+    values, found = text.read(column.kind, TextNotation(decimal or given.decimal, dayfirst))
     if column.kind != "number":
         return values
     unclear = [cell for cell, quantity in text.quantities.items() if quantity.is_ambiguous]
@@ -231,19 +235,6 @@ def read_value(value: Any, column: Column, attrs: Mapping[Any, Any] | None = Non
     return None if cells.missing[0] else cells.values[0].item()
 
 
-def _category_cells(series: pd.Series, column: Column) -> Cells:
-    """Each row's code in a category that a model knows."""
-    if is_yes_no(column) and series.dtype.kind in "iuf":  # Comparing is faster than hashing.
-        numbers, missing = _numbers(series)
-        is_one = numbers == 1
-        if (is_one | (numbers == 0) | missing).all():
-            return Cells((is_one + np.uint8(1)) * ~missing, missing)
-    places, values = categories(series)
-    known_as = [*_codes(values, column), MISSING]
-    codes = np.array(known_as, dtype=np.min_scalar_type(len(column.values) + 1)).take(places)
-    return Cells(codes, codes == MISSING)
-
-
 def _meaning(value: Value) -> Value:
     """What a text would be if a file reader had typed it: '1' is 1, and 'TRUE' is True."""
     if not isinstance(value, str):
@@ -259,21 +250,18 @@ def _tidied(values: list[Any], column: Column) -> list[Any]:
     are_typed = bool(column.values) and not any(isinstance(known, str) for known in column.values)
     if not column.text and not are_typed:
         return values
-    notation = column.text or Notation()
+    notation = column.text or TextNotation()
     spellings = dict(notation.spellings)
     in_any_case = {loosely(known): known for known in column.values if notation.any_case}
-
     blanks = None if are_typed or column.unit is None else " "  # As SQL's TRIM; but a model of 0.3 kept no spellings.
 
-    def meaning(cell: str) -> Value | None:
-        cell = spellings.get(cell, cell)
-        if cell in EMPTY or (are_typed and is_mark(cell)):
+    def meaning(text: str) -> Value | None:
+        text = spellings.get(text.strip(blanks), text.strip(blanks))
+        if text in EMPTY or (are_typed and is_mark(text)):
             return None
-        return cell if cell in column.codes else in_any_case.get(loosely(cell), cell)
+        return text if text in column.codes else in_any_case.get(loosely(text), text)
 
-    return [
-        meaning(cell.strip(blanks)) if isinstance(cell, str) and cell not in column.codes else cell for cell in values
-    ]
+    return [meaning(cell) if isinstance(cell, str) and cell not in column.codes else cell for cell in values]
 
 
 def _codes(values: list[Any], column: Column) -> list[int]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Hashable
 from dataclasses import replace
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ import pandas as pd
 from ..core.arrays import Array
 from ..core.messages import listed
 from .cells import categories, is_text, kind_of, ordered_cells, text_column, unit_noted
-from .columns import MISSING, Column, Notation, Value, in_order, plain
+from .columns import MISSING, Column, TextNotation, Value, in_order, plain
 from .spellings import EMPTY
 from .table import Coded, ranked
 from .text import FEW, LIKELY_POINT, AmbiguousColumnError, TextColumn
@@ -28,10 +29,12 @@ def code(series: pd.Series, name: Hashable, kind: str | None, grouped: bool, not
         coded = _code_typed(series, name, kind or ("number" if unit else None), grouped)
         return _written(coded, notation, unit) if unit and coded.column.ordered else coded
     text = text_column(series)
+    if kind != "category" and (numbers := text.plain_decimals()) is not None:
+        return _written(_code_typed(numbers, name, kind), TextNotation("."))
     try:
         spelled = "category" if kind != "number" and _is_text_on_purpose(text) else text.kind()
         if spelled != "category":
-            values, notation = text.read(spelled, Notation(LIKELY_POINT))
+            values, notation = text.read(spelled, TextNotation(LIKELY_POINT))
             unit = text.unit if spelled == "number" else ""
             coded = _code_typed(values, name, "number" if kind == "number" or unit else None)
             if kind != "category" or not coded.column.ordered:
@@ -50,7 +53,7 @@ def _is_text_on_purpose(text: TextColumn) -> bool:
     return all(map(str.isdigit, cells)) and text.places.min() >= 0
 
 
-def _written(coded: Coded, notation: Notation | None, unit: str = "") -> Coded:
+def _written(coded: Coded, notation: TextNotation | None, unit: str = "") -> Coded:
     return coded._replace(column=replace(coded.column, text=notation, unit=unit))
 
 
@@ -89,7 +92,7 @@ def code_tidied(text: TextColumn, name: Hashable, notices: list[str]) -> Coded:
         return coded
     texts = [(cell.strip(" "), label) for cell, label in zip(text.distinct, labels) if isinstance(cell, str)]
     spellings = {cell: label or "" for cell, label in texts if cell not in (label, *EMPTY)}
-    return _written(coded, Notation(spellings=tuple(sorted(spellings.items()))))
+    return _written(coded, TextNotation(spellings=tuple(sorted(spellings.items()))))
 
 
 def code_as_written(series: pd.Series, name: Hashable, grouped: bool = False) -> Coded:
@@ -111,7 +114,7 @@ def code_labels(
 ) -> Coded:
     """A category with these `values`, or else with its sorted `labels`. The place -1 and the label None are missing."""
     values = in_order(set(labels) - {None}) if values is None else values
-    code_of = {value: code for code, value in enumerate(values, start=1)} | {None: MISSING}
+    code_of = dict(zip([None, *values], count(MISSING)))
     codes = np.array([*map(code_of.__getitem__, labels), MISSING], dtype=np.min_scalar_type(len(values)))
     return _category(codes.take(places), name, values, holds)
 
@@ -121,6 +124,6 @@ def _category(codes: Array, name: Hashable, values: tuple[Value, ...], holds: st
         missing, *rows = (int(np.count_nonzero(codes == code)) for code in range(len(values) + 1))
     else:
         missing, *rows = np.bincount(codes, minlength=len(values) + 1).tolist()
-    rare = frozenset(value for value, count in zip(values, rows) if 0 < count < COMMON)
+    rare = frozenset(value for value, held in zip(values, rows) if 0 < held < COMMON)
     column = Column(name, "category", values, has_missing=bool(missing), holds=holds, rare=rare)
     return Coded(column, codes, np.empty(0))

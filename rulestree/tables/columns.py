@@ -5,7 +5,7 @@ from __future__ import annotations
 import datetime
 import math
 import unicodedata
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
@@ -21,7 +21,7 @@ MISSING = 0  # The code of a missing value. Known values count from 1.
 SINGLE = "rounded to float32"  # What a column `holds` if every number is rounded before a test, as in scikit-learn.
 
 
-class Notation(NamedTuple):
+class TextNotation(NamedTuple):
     """What is known of how a column, or a whole file, was written as text."""
 
     decimal: str | None = None  # Its decimal mark.
@@ -46,7 +46,7 @@ class Column:
     holds: str = field(default="", compare=False)
     rare: frozenset[Value] = field(default=frozenset(), compare=False)  # Values that so few rows hold that they...
     withheld: int = field(default=0, compare=False)  # ...stay out of saved files; and how many did.
-    text: Notation | None = field(default=None, compare=False)  # If it came as text, to be tidied or converted.
+    text: TextNotation | None = field(default=None, compare=False)  # If it came as text, to be tidied or converted.
     unit: str | None = field(default="", compare=False)  # Such as "kg". None if an old file, or a rule, does not say.
 
     def __hash__(self) -> int:
@@ -143,9 +143,10 @@ def loosely(text: object) -> str:
     return " ".join(unicodedata.normalize("NFKC", str(text)).casefold().split()).removesuffix(".")
 
 
-def in_order(values: Iterable[Value]) -> tuple[Value, ...]:
+def in_order(values: Collection[Value]) -> tuple[Value, ...]:
     """The values sorted, with numbers before text."""
-    return tuple(sorted(values, key=lambda value: (isinstance(value, str), value)))
+    are_mixed = len(set(map(type, values))) > 1
+    return tuple(sorted(values, key=lambda value: (isinstance(value, str), value)) if are_mixed else sorted(values))
 
 
 def midpoint(low: Number, high: Number) -> Number:

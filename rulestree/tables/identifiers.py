@@ -32,6 +32,7 @@ SUBJECT_ID = re.compile(rf"id|pid|uid|mrn|{PERSON} ?(id|code|key|{NUMBER})")
 ID = re.compile(rf"{SUBJECT_ID.pattern}|(.* )?(r?id|uuid|guid)|id .*|{RECORD} ?(id|key|{NUMBER})|rownames|unnamed \d+")
 COUNTER = re.compile(rf"(.* |s|sl|sr)?{NUMBER}|{PERSON}|index|row|case|obs|instance|example|sample|seqn")
 NAME = re.compile(rf"((first|last|full|sur|{PERSON}) ?)?name|{PERSON}|e ?mail|address|ticket|cabin")
+DECIMAL = re.compile(r"-?\d+(\.\d+)?")
 ROW_NUMBERS = "it looks like row numbers"
 MEASUREMENT = re.compile("(.* )?(age|score|size|length|grade|rating|class)")  # These may run 1, 2, 3 or A, B, C.
 
@@ -68,17 +69,15 @@ def why_identifier(coded: Coded, counts: Array, is_first: bool) -> str:
 
 
 def _is_text(coded: Coded) -> bool:
-    return not coded.column.ordered and all(isinstance(value, str) for value in coded.column.values)
+    return not coded.column.ordered and set(map(type, coded.column.values)) <= {str}
 
 
 def _numbers(coded: Coded) -> Array:
     """The distinct values as numbers, in the order of their codes; NaN for any that is not one."""
     if coded.column.ordered:
         return coded.levels.astype(float)
-    texts = map(str, coded.column.values)
-    return np.array(
-        [text if text.removeprefix("-").replace(".", "", 1).isdecimal() else "nan" for text in texts], float
-    )
+    are_numbers = map(DECIMAL.fullmatch, map(str, coded.column.values))
+    return np.array([float(found[0]) if found else np.nan for found in are_numbers], float)
 
 
 def _is_whole(coded: Coded) -> bool:
@@ -151,8 +150,8 @@ def would_predict(coded: Coded, y: Array, is_regression: bool, counts: Array) ->
     likeness = design_effect(codes, y, is_regression, counts) if coded.size < len(codes) else 1.0
     if likeness > 1 and not _names_subjects(coded):
         return True
-    if np.isnan(numbers := _numbers(coded)).mean() >= 0.5:
+    if _is_text(coded) and not DECIMAL.fullmatch(str(coded.column.values[coded.size // 2])):  # Words have no order.
         return False
-    bins = (numbers.argsort().argsort() * BINS // coded.size).take(codes)
+    bins = (_numbers(coded).argsort().argsort() * BINS // coded.size).take(codes)
     effect = design_effect(bins, y, is_regression, counts)  # By chance it is 1; and all of a bin's rows, at the most.
     return bool(effect > max(3.5 * likeness, 0.01 * counts.sum() / BINS))

@@ -15,7 +15,7 @@ from ..core.messages import extra, not_found, warn
 from ..core.options import is_classroom
 from . import delimited
 from .cells import read_text, unit_note
-from .columns import Column, Notation, loosely, plain
+from .columns import Column, TextNotation, loosely, plain
 from .conditions import Within
 from .delimited import Delimited
 from .formats import Input, Worksheet, label_of, opened, parquet_dataset
@@ -86,6 +86,7 @@ class Source:
                 self._find_table(self.file, header, header_line, names or [], every_row)
         except ValueError as error:
             raise ValueError(f"{self.label}: {error}") from None
+        self.classroom = is_classroom(len(self.cells))  # Then None is a value, and one stray word is a typo.
 
     def _find_table(
         self, file: Delimited | Worksheet, header: bool | None, line: int | None, names: Sequence[str], every_row: bool
@@ -175,8 +176,7 @@ class Source:
         known = {self.name(column.name): column for column in self.known if len(self._alike(column.name)) == 1}
         if isinstance(self.file, pd.DataFrame):
             return self.cells.rename(columns={name: column.name for name, column in known.items()})
-        notation, target = Notation(decimal or self.decimal, dayfirst), target or self.cells.columns[-1]
-        missing_words = set() if is_classroom(len(self.cells)) else PANDAS_MISSING  # In a book, None is a value.
+        notation, target = TextNotation(decimal or self.decimal, dayfirst), target or self.cells.columns[-1]
         columns, units = {}, dict[Hashable, Any]()
         for name, cells in self.cells.items():
             like, is_label = known.get(name), name in labels or name in self.labels
@@ -185,21 +185,22 @@ class Source:
                 columns[new_name] = values
                 continue
             text = self._text(_cleaned(self.written[name]) if cells.dtype.kind in "if" else cells)
-            missing = missing_words - {"None"} if name == target else missing_words
+            missing = () if self.classroom else PANDAS_MISSING - {"None"} if name == target else PANDAS_MISSING
             try:
                 if like and not (is_label and like.ordered):
                     values = self._read_like(text, notation, like)
+                elif is_label:
+                    values = self._read_labels(text, notation)
                 else:
-                    values = _read_labels(text, notation) if is_label else _read_column(text, notation, missing)
+                    values = self._read_column(text, notation, missing)
             except AmbiguousColumnError as error:
                 if new_name not in unused and (like or not (self.model or is_headed_as_id(name))):
                     raise ValueError(f"{self.label}: {error}") from None
                 values = text.read("category", notation)[0]
             columns[new_name] = values
-            if values.dtype.kind in "if" and values.notna().any():
-                unit = "%" if "%" in self.formats.get(name, "") else text.unit
-                if unit:
-                    units[new_name] = unit_note(values, unit, text.decimal_mark((notation.decimal or ".")[-1]))
+            has_numbers = values.dtype.kind in "if" and values.notna().any()
+            if has_numbers and (unit := "%" if "%" in self.formats.get(name, "") else text.unit):
+                units[new_name] = unit_note(values, unit, text.decimal_mark((notation.decimal or ".")[-1]))
         index = columns.get(SAVED_INDEX)
         if index is not None and index.dtype.kind == "i" and index.is_unique and SAVED_INDEX not in known:
             del columns[SAVED_INDEX]
@@ -213,7 +214,26 @@ class Source:
         text.option_advice = "Pass"
         return text
 
-    def _read_like(self, text: TextColumn, notation: Notation, column: Column) -> pd.Series:
+    def _read_column(self, text: TextColumn, notation: TextNotation, missing: Collection[str] = ()) -> pd.Series:
+        """The column as what it holds. Among categories, the words in `missing` are missing."""
+        kind = text.kind(is_strict=self.classroom)
+        values, _ = text.read(kind, notation)
+        if kind == "category" and (unclear := text.respellings()[1]):
+            advice = "Spell them alike; or, to keep them apart, name the column in categorical="
+            raise text.ambiguous(unclear, f"which differ only in letter case, spaces or a full stop. {advice}")
+        return values.mask(values.isin(missing)) if kind == "category" and text.counts.keys() & missing else values
+
+    def _read_labels(self, text: TextColumn, notation: TextNotation) -> pd.Series:
+        """The column as it is written. Numbers and truth values keep their type where that changes no spelling."""
+        written = text.read("category", notation)[0]
+        with suppress(AmbiguousColumnError):
+            typed = self._read_column(text, notation)
+            pairs = pd.concat([typed, written], axis=1).dropna().drop_duplicates().to_numpy()
+            if all(str(plain(value)).removesuffix(".0").lower() == cell.lower() for value, cell in pairs):
+                return typed
+        return written
+
+    def _read_like(self, text: TextColumn, notation: TextNotation, column: Column) -> pd.Series:
         """The column as a model knows it, whichever reader it was learned through."""
         if column.kind == "number" and column.unit is None and "%" in text.units and self.model:
             tests = [test for test in self.model.conditions if isinstance(test, Within) and test.column == column]
@@ -225,7 +245,7 @@ class Source:
         if column.holds == "date" and not text.strays("date"):
             return text.read("date", notation)[0]
         if column.values and not any(isinstance(value, str) for value in column.values):
-            return _read_column(text, notation)
+            return self._read_column(text, notation)
         meant = dict.fromkeys([*EMPTY, *PANDAS_MISSING]) | {delimited.cleaned(v): v for v in column.values if v != ""}
         written = self._text(self.written[text.name])
         tidy = map(delimited.cleaned, written.distinct)
@@ -247,29 +267,6 @@ class LargeSource(Source):
 
     def typed(self, *args: Any, **options: Any) -> Any:
         return self.table.rename(dict(zip(super().typed(*args, **options).columns, self.table.columns)))
-
-
-def _read_column(text: TextColumn, notation: Notation, missing: Collection[str] = ()) -> pd.Series:
-    """The column as what it holds. Among categories, the words in `missing` are missing."""
-    kind = text.kind()
-    values, _ = text.read(kind, notation)
-    if kind != "category":
-        return values
-    if unclear := text.respellings()[1]:
-        advice = "Spell them alike; or, to keep them apart, name the column in categorical="
-        raise text.ambiguous(unclear, f"which differ only in letter case, spaces or a full stop. {advice}")
-    return values.mask(values.isin(missing)) if any(word in text.counts for word in missing) else values
-
-
-def _read_labels(text: TextColumn, notation: Notation) -> pd.Series:
-    """The column as it is written. Numbers and truth values keep their type where that changes no spelling."""
-    written = text.read("category", notation)[0]
-    with suppress(AmbiguousColumnError):
-        typed = _read_column(text, notation)
-        pairs = pd.concat([typed, written], axis=1).dropna().drop_duplicates().to_numpy()
-        if all(str(plain(value)).removesuffix(".0").lower() == cell.lower() for value, cell in pairs):
-            return typed
-    return written
 
 
 def _decimal_mark(file: Delimited | Worksheet, rows: list[list[Any]]) -> str | None:

@@ -23,7 +23,7 @@ NUMBER_WITH_UNIT = re.compile(
     rf"([-+(]?) ?({CURRENCY})? ?([-+(]?(?:[\d.,][\d.,'’ ]*?(?:[eE][-+]?\d+)?|(?i:inf(?:inity)?$))[-)]?|[-–])"
     rf"(?!(?<=\d-)\w) ?({SUFFIX})(\)?)"  # The minus of 5- is not the hyphen of 5-star.
 )
-PLAIN = re.compile(r"-?[0-9]+(\.[0-9]{1,2}|\.[0-9]{4,})?")  # Not 1.234, which may be in thousands.
+PLAIN = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]{1,2}|\.[0-9]{4,})?")  # Not 007; nor 1.234, which may be 1234.
 DIGITS = {  # By decimal mark. Thousands may be grouped by the other mark, a space or an apostrophe; in India, by twos.
     mark: re.compile(
         rf"(?i)[+-]?(inf(inity)?|(\d+|[1-9]\d{{0,2}}([{other}'’ ]\d{{3}})+|[1-9]\d?([{other}]\d\d)+[{other}]\d{{3}}"

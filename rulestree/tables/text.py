@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Array
-from .columns import Notation, loosely, plain
-from .spellings import CLOCK, CURRENCY, DATE, EMPTY, Quantity, clear_date, is_mark, quantity_in, singular
+from .columns import TextNotation, loosely, plain
+from .spellings import CLOCK, CURRENCY, DATE, EMPTY, PLAIN, Quantity, clear_date, is_mark, quantity_in, singular
 
 LIKELY_POINT = "likely ."  # The decimal mark in a DataFrame, or in a file whose cells have commas between them.
 FEW = 5  # Up to this many different values may well be labels; and more different units make codes, such as seats.
@@ -116,8 +116,19 @@ class TextColumn:
         unfit = (cell for cell in cells if not (spells_one(cell) if isinstance(cell, str) else type(cell) in types))
         return list(islice((cell for cell in unfit if not is_mark(cell)), most))
 
-    def kind(self) -> str:
-        """The one of KINDS that every cell is, or else "category". A column that is nearly of a kind is ambiguous."""
+    def plain_decimals(self) -> pd.Series | None:
+        """The numbers of a column that only its blanks have made text, at a fifth of the cost of `read`. Else None."""
+        texts = (cell.strip() if isinstance(cell, str) else "no text" for cell in self.distinct)
+        if len(self.distinct) <= MOST_LABELS or not all(PLAIN.fullmatch(text) or text in EMPTY for text in texts):
+            return None
+        numbers = np.array(["nan" if cell in EMPTY else cell for cell in [*self.cells, ""]], dtype=float)
+        return pd.Series(numbers.take(self.places)) if (numbers % 1 > 0).any() else None
+
+    def kind(self, is_strict: bool = True) -> str:
+        """The one of KINDS that every cell is, or else "category". A column that is nearly of a kind is ambiguous.
+
+        If it `is_strict`, as for a table that was typed by hand, that is so of one word among however few numbers.
+        """
         if not re.search(r"(?i)\d|true|false", " ".join(map(str, self.distinct[:SAMPLE]))):  # Words, as is usual.
             return "category"
         for kind in KINDS:
@@ -125,7 +136,7 @@ class TextColumn:
                 return kind if self.stated and not (kind == "number" and self._are_labels()) else "category"
         for kind in ("number", "date"):
             strays = set(self.strays(kind, MOST_STRAYS + 1))
-            if len(strays) <= MOST_STRAYS and self._are_slips(strays) and not self._are_labels():
+            if len(strays) <= MOST_STRAYS and self._are_slips(strays, is_strict) and not self._are_labels():
                 why = f"among {kind}s. Correct it or empty the cell; or name the column in categorical="
                 raise self.ambiguous(self.strays(kind), why)
         return "category"
@@ -143,33 +154,33 @@ class TextColumn:
             return True
         return len(self.units) > 1 and len(self.stated) <= min(MOST_LABELS, len(self.places) / 2)
 
-    def _are_slips(self, strays: set[Any]) -> bool:
-        """Whether these cells are rare among many values, or one typo in a short column. Not in sizes 1, 2, "more"."""
+    def _are_slips(self, strays: set[Any], is_strict: bool) -> bool:
+        """Whether these cells are rare among many values, or one typo. Not so in the sizes 1, 2 and "more"."""
         rows, stray_rows = (sum(self.counts[cell] for cell in cells) for cells in (self.stated, strays))
         values = len(self.stated) - len(strays)
         if values < MOST_LABELS and all(self.counts[cell] > 1 and re.search(r"\d", str(cell)) for cell in strays):
             return False  # Bands, such as "over 8".
-        is_lone_typo = stray_rows == 1 and 4 <= rows <= 10 * FEW
+        is_lone_typo = is_strict and stray_rows == 1 and rows >= 4
         return is_lone_typo or (values > FEW and stray_rows <= (0.2 if len(strays) <= 3 else 0.05) * rows)
 
-    def read(self, kind: str, usual: Notation) -> tuple[pd.Series, Notation]:
+    def read(self, kind: str, usual: TextNotation) -> tuple[pd.Series, TextNotation]:
         """The column as this kind; and how it is written, going by its own cells or else by what is `usual`."""
         if kind == "category":
             texts = {cell: str(plain(cell)) for cell in self.counts}
-            return self.mapped(texts, None if texts else float), Notation()
+            return self.mapped(texts, None if texts else float), TextNotation()
         if kind != "duration" and self.strays(kind):
             why = f"was learned as {kind}s, but has {self.where(self.strays(kind)[0])}. Correct it, or empty the cell"
             raise AmbiguousColumnError(self.name, why)
         if kind == "number":
             mark = self.decimal_mark(usual.decimal)
-            return self._numbers(mark or "."), Notation(decimal=mark)
+            return self._numbers(mark or "."), TextNotation(decimal=mark)
         if kind == "date":
             dayfirst = self._dayfirst(usual.dayfirst)
-            return self.dates(dayfirst), Notation(dayfirst=dayfirst)
+            return self.dates(dayfirst), TextNotation(dayfirst=dayfirst)
         values = {cell: cell for cell in self.stated}
         for text in [cell for cell in values if isinstance(cell, str) and kind != "duration"]:
             values[text] = pd.Timestamp(f"2000-01-01 {text}").time() if kind == "time" else text.lower() == "true"
-        return self.mapped(values), Notation()
+        return self.mapped(values), TextNotation()
 
     def decimal_mark(self, usual: str | None) -> str | None:
         """The decimal mark that the numbers show, or else the usual one. None if it makes no difference.
@@ -255,7 +266,7 @@ class TextColumn:
 
 def heading_sign(column: Sequence[Any]) -> int:
     """1 if a column's first cell is a word above numbers, as a heading is; -1 if it is like those below; else 0."""
-    first, *rest = map(str, column)
+    first, *rest = (str(cell).strip() for cell in column)
     below = {text for text in rest if not is_mark(text)}
     if is_mark(first) or first in below:
         return -(first in below)

@@ -19,7 +19,7 @@ from .cells import Frame, gaps_in
 from .table import Table
 
 LEAST_EFFECT = 2.0  # A smaller design effect, as of a few shared tickets, is passed over.
-MOST_CLASSES = 10  # The likeness of rows is measured on the commonest.
+MOST_CLASSES = 10  # The design effect goes by so many, the commonest.
 POWERS = (1, 0.75, 0.5, 0.25, 0)  # To even weights out, they are raised to the first of these...
 LEAST_KEPT = 0.5  # ...that leaves every class an effective number of rows that is this share of its real ones.
 

@@ -213,3 +213,22 @@ def test_one_class_against_the_rest(penguins):
         gentoo[long].mean(),
         gentoo[~long].mean(),
     ]
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("x > 3 and y > 2 and z is missing", "x > 3 AND y > 2 AND z is missing"),
+        ("x is known and genre = rock and roll and y < 2", 'x is known AND genre = "rock and roll" AND y < 2'),
+        ("x in {a, b} and genre in {rock and roll, pop}", 'x in {a, b} AND genre in {"rock and roll", pop}'),
+        ("rock and roll > 3 and x = 1", '"rock and roll" > 3 AND x = 1'),
+        ("20 < rock and roll <= 30", '20 < "rock and roll" <= 30'),
+        ("20 < x <= 30 and 1 < y <= 2", "20 < x <= 30 AND 1 < y <= 2"),
+        (
+            "(x != a and known) and (rock and roll > 3 or missing)",
+            '(x != a and known) AND ("rock and roll" > 3 or missing)',
+        ),
+    ],
+)
+def test_a_small_and_joins_two_tests_or_is_a_word(typed, meant):
+    assert RuleSet.from_source(f"if {typed} then c = a\nelse c = b").to_source().startswith(f"IF {meant} THEN")

@@ -104,3 +104,18 @@ def test_rules_that_name_the_marks_still_read():
     df = pairs(numbers("{}", "?"), LABELS)
     rules = RuleSet.from_source("IF x in {1000, 2000, 3000} THEN y = a\nIF x = ? THEN y = m\nELSE y = b", df)
     assert rules.score(df) == 1
+
+
+@pytest.mark.parametrize("odd", [" ", "?", None, "-3.5", "1.2500", "1,250.5", "N/A", "007.5", "1e3"])
+def test_many_decimals_give_the_tree_of_their_numbers(odd):
+    cells = [*" " * 10, *(f"{n * 7 % 60}.25" for n in range(60)), odd]
+    values = pd.to_numeric(pd.Series(cells).str.replace(",", ""), errors="coerce")
+    labels = ["m" if pd.isna(value) else "ab"[value > 30] for value in values]
+    tree = learn(pairs(cells, labels), "y")
+    assert tree == learn(pairs(values, labels), "y") and tree.predict(pairs(cells, labels)).tolist() == labels
+
+
+def test_many_bare_decimals_are_not_taken_for_shares():
+    tree = learn(pairs(["5%", "20%"], "ab"), "y")
+    with pytest.raises(ValueError, match="bare number"):
+        tree.predict(pd.DataFrame({"x": [f"{n}.5" for n in range(30)]}))

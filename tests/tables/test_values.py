@@ -7,7 +7,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from rulestree import learn, read_table
+from rulestree import RuleSet, learn, read_table
 
 
 def column(cells, separator=";"):
@@ -111,3 +111,18 @@ def test_a_stray_cell_that_does_no_harm_is_read(read, cells):
 
 def test_thousands_in_a_file_of_commas(read):
     assert read('x,y\n"15,000",a\n950,b\n')["x"].tolist() == [15_000, 950]
+
+
+def test_one_word_among_few_numbers_is_a_typo_in_a_classroom_table(read):
+    with pytest.raises(ValueError, match=r"'O' \(line 51\)"):
+        read(column(["1"] * 25 + ["0"] * 24 + ["O"]))
+    assert read(column(["1"] * 25 + ["0"] * 25 + ["O"]))["x"].nunique() == 3
+
+
+def test_a_superscript_is_no_digit(read):
+    assert read(column(["10²", "10³"]))["x"].tolist() == ["10²", "10³"]
+
+
+def test_typed_rules_that_took_percentages_for_whole_numbers_are_not_misled(read):
+    with pytest.raises(ValueError, match="cuts it at 14"):
+        read(column(["5%", "20%"]), like=RuleSet.from_source("IF x > 14 THEN y = a\nELSE y = b"))
