@@ -172,7 +172,7 @@ def check(
     unread = _add_tables(solver, tables, by_node)
     findings += _judge_nodes(solver, by_node, marking)
     if is_of_a_model:
-        record = start.under(threshold=tuple(cuts.items())) if cuts else start
+        record = start.with_options(threshold=tuple(cuts.items())) if cuts else start
         findings += _judge_model(problem, record, tree, rules, predicted, others, tolerance)
     if not findings:
         usual, has = "Column, Branch, Entropy, Remainder and Gain", f"; it has {listed(unread)}" if unread else ""

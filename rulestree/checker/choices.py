@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from ..core.measures import GAINS, IMPURITIES, WEIGHTED
 from ..core.messages import fixed, listed
 from ..tables.conditions import quoted
 from ..working.formulas import HEADINGS
 from ..working.grid import Layout, decision
-from ..working.node import Split
+from ..working.node import NodeRecord, Split
 from .findings import Claim, Finding, NodeAnswer
 from .judge import Answer, Marking
 from .labels import measure_in
@@ -72,99 +71,81 @@ def judge_conclusion(conclusion: ColumnChoice, every_answer: Sequence[Answer]) -
     times = Counter(one.solution.claim.measure for one in scores if one.solution.claim.measure in SCORES)
     measure = max(reversed(times), key=lambda one: min(2, times[one]), default=None)  # The last that compares columns.
     options = solver.options_for(measure or "")
-    record = solver.record.under(**options | ({"criterion": measure} if options and measure == "gain_ratio" else {}))
+    record = solver.record.with_options(
+        **options | ({"criterion": measure} if options and measure == "gain_ratio" else {})
+    )
     findings = [] if wording == "threshold" else [judge_column(solver.at(record), scores, column, measure, Marking())]
     if findings and findings[0].cause == "unknown" and len(scored) > 1 and scored.isdisjoint(record.winners or scored):
         lacking = f"you have no figure for {quoted(record.winners[0])}, which is the best of all"
         findings = [Finding.not_checked(f"Best column: {quoted(column)} is not judged, since {lacking}.", line)]
     has_compared = len({one.solution.scope for one in scores if one.finding.column == column}) > 1
     if threshold and threshold[0] != "{" and (has_compared or wording == "threshold"):
-        findings += judge_split(Solver(solver.problem, record, {column: threshold}, {}), [], column, True)
+        findings.append(judge_split(Solver(solver.problem, record, {column: threshold}, {}), column))
     return [finding._replace(line=line) for finding in findings]
 
 
 def judge_choices(solver: Solver, answers: Sequence[Answer], chosen: NodeAnswer, marking: Marking) -> list[Finding]:
-    """The findings on thresholds, groupings and the chosen column, given a node's answers as they were judged."""
-    splits = [*solver.thresholds, *solver.subsets]
-    findings = [one for name in splits for one in judge_split(solver, answers, name, name in chosen.found_thresholds)]
+    """The findings on thresholds, groupings and the chosen column, given a node's answers as they were judged.
+
+    A threshold or a grouping is an answer itself, unless it only says where that column's figures were worked out.
+    """
+    findings = []
+    for name in [*solver.thresholds, *solver.subsets]:
+        figures = [answer for answer in answers if answer.solution.claim.column == name]
+        found = judge_split(solver, name, figures[-1].finding.measure if figures else "")
+        if name in chosen.found_thresholds or len({answer.solution.scope for answer in figures}) != 1:
+            findings.append(found)
+        elif not found.sound:  # It costs no mark, but the better one is named.
+            figures[-1].finding = figures[-1].finding.adding(found.message)
     own_score = next((measure for measure in SCORES if _scores(answers, measure)), None)
     measure = solver.record.steps[-1] if marking.usual_only else own_score
-    if measure:
-        _say_who_wins(solver, answers, measure, marking)
-    if chosen.best is not None:
-        try:
-            findings.append(judge_column(solver, answers, chosen.best, measure, marking))
-        except ValueError as error:
-            findings.append(Finding.unreadable(Claim("best"), "Best column", error))
+    try:
+        findings += [] if chosen.best is None else [judge_column(solver, answers, chosen.best, measure, marking)]
+    except ValueError as error:
+        findings.append(Finding.unreadable(Claim("best"), "Best column", error))
     return findings
 
 
-def _named(split: Split) -> str:
-    return str(split.conditions[0] if split.threshold is None else split.column.show(split.threshold))
+def _named(split: Split) -> Any:
+    """A split's threshold, or else its first branch."""
+    return str(split.conditions[0]) if split.threshold is None else split.column.show(split.threshold)
 
 
-def judge_split(solver: Solver, answers: Sequence[Answer], name: Hashable, is_an_answer: bool) -> list[Finding]:
-    """Compare a threshold or subset with the best. With no figures at it, or at others too, it is itself an answer."""
-    figures = [answer for answer in answers if answer.solution.claim.column == name]
-    options = solver.options_for(figures[-1].finding.measure) if figures else {}
-    if is_an_answer or len({answer.solution.scope for answer in figures}) > 1:
-        figures = []
+def judge_split(solver: Solver, name: Hashable, measure: str = "") -> Finding:
+    """The finding on the threshold or the grouping that a student chose for a column, by this measure."""
+    options, is_ordered = solver.options_for(measure), name in solver.thresholds
     try:
-        theirs, ordered = solver.split(name, **options), name in solver.thresholds
+        theirs = solver.split(name, **options)
     except ValueError as error:
-        return [Finding.unreadable(Claim("threshold", name), quoted(name), error)]
-    best = solver.best_split(name, **options, **({} if ordered else {"algorithm": "cart"}))
-    record = solver.variant(name, **options)[0]
-    gain, what = record.options.scorer.gain, "threshold" if ordered else "grouping"
-    worse = theirs.figures[gain] < best.figures[gain] - record.tolerance
-    worse |= len(theirs.conditions) < 2 <= len(best.conditions)
-    if worse:
-        scores = f"{fixed(best.figures[gain], 3)}, against {fixed(theirs.figures[gain], 3)} at {_named(theirs)}"
-        remark = f"A better {what} is {_named(best)}: {HEADINGS[gain].lower()} {scores}."
-    elif ordered and _named(theirs) != _named(best):
-        same = theirs.table.shape == best.table.shape and np.allclose(theirs.table, best.table)
-        why = "separates the same rows as" if same else "ties with"
-        remark = f"The threshold {_named(theirs)} is accepted: it {why} {_named(best)}."
-    else:
-        remark = "" if figures else f"{_named(theirs)} is the best {what}."
-    if figures:
-        figures[-1].remark(remark)
-        return []
-    measure, given = ("threshold", solver.thresholds[name]) if ordered else ("subset", solver.subsets[name])
-    exact = _named(best) if best.threshold is None else best.column.show(best.threshold)
-    verdict, cause = ("wrong", "other_threshold" if ordered else "unknown") if worse else ("right", None)
-    return [Finding(measure, name, None, given, exact, verdict, cause, f"{quoted(name)}: {remark}")]
+        return Finding.unreadable(Claim("threshold", name), quoted(name), error)
+    best = solver.best_split(name, **options, **({} if is_ordered else {"algorithm": "cart"}))
+    record, _ = solver.variant(name, **options)
+    gain, what = record.options.scorer.gain, "threshold" if is_ordered else "grouping"
+    claim, given = Claim("threshold" if is_ordered else "subset", name), {**solver.subsets, **solver.thresholds}[name]
+    separates_nothing = len(theirs.conditions) < 2 <= len(best.conditions)
+    if theirs.figures[gain] >= best.figures[gain] - record.tolerance and not separates_nothing:
+        how = f"is the best {what}" if _named(theirs) == _named(best) else f"is as good a {what} as {_named(best)}"
+        return Finding.on(claim, given, _named(best), "right", None, f"{quoted(name)}: {_named(theirs)} {how}.")
+    scores = f"{fixed(best.figures[gain], 3)}, against {fixed(theirs.figures[gain], 3)} at {_named(theirs)}"
+    message = f"{quoted(name)}: A better {what} is {_named(best)}: {HEADINGS[gain].lower()} {scores}."
+    return Finding.on(claim, given, _named(best), "wrong", "other_threshold" if is_ordered else "unknown", message)
 
 
-def _scores(answers: Sequence[Answer], measure: str) -> list[Answer]:
+def _scores(answers: Sequence[Answer], measure: str | None) -> list[Answer]:
     return [answer for answer in answers if answer.solution.usual.key == (measure, None)]
 
 
-def _winners(solver: Solver, answers: Sequence[Answer], measure: str, marking: Marking) -> tuple[list[Any], list[Any]]:
-    """The best columns by a measure; and the best if the student's own figures stand in for the true ones."""
-    options = {"criterion": measure} if measure == "gain_ratio" else solver.options_for(measure)
-    record = solver.record if marking.usual_only else solver.record.under(**options)
+def _best_by_own_figures(record: NodeRecord, scores: Sequence[Answer], measure: str) -> list[Hashable]:
+    """The best columns, if the student's own figures for this measure stand in for the true ones."""
     sign, own = -1 if measure in WEIGHTED else 1, dict[Hashable, list[float]]()
-    for answer in _scores(answers, measure):
+    for answer in scores:
         if any(method.value == answer.finding.exact and not method.form for method in answer.solution.methods):
             own.setdefault(answer.solution.claim.column, []).append(answer.given.value)
-    scores = {
+    best = {
         split.column.name: max(sign * figure for figure in own.get(split.column.name, [split.figures[measure]]))
         for split in record.splits.values()
     }
-    return record.winners, [name for name, score in scores.items() if score == max(scores.values())]
-
-
-def _say_who_wins(solver: Solver, answers: Sequence[Answer], measure: str, marking: Marking) -> None:
-    off = [answer for answer in _scores(answers, measure) if answer.finding.verdict != "right"]
-    if not off or len(solver.record.splits) < 2:
-        return
-    true, theirs = _winners(solver, answers, measure, marking)
-    both = [name for name in theirs if name in true]
-    if both:
-        next((one for one in off if one.finding.column == both[0]), off[-1]).remark(f"{quoted(both[0])} still wins.")
-    elif true and theirs:
-        off[-1].remark(f"By your figures {quoted(theirs[0])} would win, but {quoted(true[0])} does.")
+    return [name for name, score in best.items() if score == max(best.values())]
 
 
 def judge_column(
@@ -180,11 +161,14 @@ def judge_column(
 
     if name in tied:
         others = listed([quoted(other) for other in tied if other != name])
-        right = found(f"{quoted(name)} is right.")
-        return right.adding(f"It ties with {others}, so any of them is accepted.") if others else right
-    true, theirs = _winners(solver, answers, measure, marking) if measure else ([], [])
-    scores = _scores(answers, measure) if measure and name in theirs else []
-    why = None if marking.usual_only else _another_way(solver, name, measure, true)
+        return found(
+            f"{quoted(name)} is right." + f" It ties with {others}, so any of them is accepted." * bool(others)
+        )
+    options = {"criterion": measure} if measure == "gain_ratio" else solver.options_for(measure or "")
+    record = solver.record if marking.usual_only else solver.record.with_options(**options)
+    scores = _scores(answers, measure)
+    scores = scores if measure and name in _best_by_own_figures(record, scores, measure) else []
+    why = None if marking.usual_only else _another_way(solver, name, measure, record.winners)
     if not why and not marking.usual_only and scores and all(one.finding.sound for one in scores):
         why = "it is best by your figures, as you have split and rounded"
     if why:
@@ -199,11 +183,13 @@ def _another_way(solver: Solver, name: Hashable, measure: str | None, best_by_it
     """How a column that the algorithm does not choose can still be the right answer."""
     record = solver.record
     if measure == "gain_ratio" and not record.options.preset.needs_gain:
-        best_by_it = best_by_it + record.under(algorithm="c4.5", criterion="gain_ratio", min_samples_leaf=1).winners
+        best_by_it = (
+            best_by_it + record.with_options(algorithm="c4.5", criterion="gain_ratio", min_samples_leaf=1).winners
+        )
     if measure and name in best_by_it and solver.problem.asked.get("criterion", measure) == measure:
         return f"it is best by {HEADINGS[measure].lower()}, as some courses choose"
     gain = record.options.scorer.gain
-    highest = record.chosen.figures[gain] if record.chosen else np.inf
+    highest = record.chosen.figures[gain] if record.chosen else math.inf
     if name in record.table.set_aside and solver.best_split(name).figures[gain] >= highest:
         return "it scores highest, but only names the rows, so it is set aside"
     return None

@@ -9,6 +9,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 from ..core.messages import fixed
@@ -16,6 +17,7 @@ from ..working.formulas import Expression, operation, result
 
 EXACT = 1e-9
 UNSEEN = 0.0005  # What figures that were rounded, and not shown, may add to a result with three decimals or more.
+# What may be rounded on the way to a figure: earlier figures, the terms of sums, logarithms, or shares.
 ROUNDED = (("figures",), ("figures", "terms"), ("figures", "terms", "logs", "shares"), ("shares",))
 MOST_TERMS, MOST_LOCATED = 20, 4  # In a longer sum no slip is looked for; with more slips, it is another formula.
 Part = TypeVar("Part")
@@ -49,45 +51,31 @@ def is_near(figure: Expression, value: float) -> bool:
     return abs(figure.value - value) <= 10.0**-decimals + leeway
 
 
-class Rounding(NamedTuple):
-    """One way to round on the way to a figure."""
-
-    what: tuple[str, ...]  # Earlier "figures", the "terms" of sums, "logs" or "shares".
-    decimals: int
-    cut: bool  # Whether digits are cut off.
-
-    def of(self, formula: Expression) -> float:
-        """What the formula then comes to."""
-        return result(formula.kind, self.parts(formula)) if formula.parts else formula.value
-
-    def parts(self, formula: Expression) -> list[float]:
-        """What each of the formula's parts comes to, as it is written down."""
-        values, scale = [], 10.0**self.decimals
-        for part in formula.parts:
-            value, kind = self.of(part), {"fraction": "shares", "log": "logs"}.get(part.kind)
-            if not kind and part.name and not part.name.measure.startswith("term"):
-                kind = "figures"
-            if (kind in self.what or (formula.kind == "sum" and "terms" in self.what)) and abs(value) < 1e100:
-                value = math.copysign(math.floor(abs(value) * scale + 0.5 * (not self.cut) + EXACT) / scale, value)
-            values.append(value)
-        return values
+@lru_cache(maxsize=4096)
+def _by_hand(formula: Expression, what: tuple[str, ...], decimals: int, cut: bool) -> float:
+    """What a formula comes to, if these kinds of part are written down to so many decimals: rounded, or cut off."""
+    values, scale = [], 10.0**decimals
+    for part in formula.parts:
+        value = _by_hand(part, what, decimals, cut) if part.parts else part.value
+        is_earlier_figure = part.name and not part.name.measure.startswith("term")
+        kind = {"fraction": "shares", "log": "logs"}.get(part.kind, "figures" if is_earlier_figure else "")
+        if (kind in what or (formula.kind == "sum" and "terms" in what)) and abs(value) < 1e100:
+            value = math.copysign(math.floor(abs(value) * scale + 0.5 * (not cut) + EXACT) / scale, value)
+        values.append(value)
+    return result(formula.kind, values)
 
 
-def rounding_behind(figure: Expression, formula: Expression) -> Rounding | None:
-    """The mildest rounding on the way by which a formula gives this figure."""
+def is_rounded_on_the_way(figure: Expression, formula: Expression) -> bool:
+    """Whether a formula gives this figure, if some of its parts are rounded or cut off first."""
     if not formula.parts or not abs(figure.value - formula.value) < 0.05 * max(1, abs(formula.value)):
-        return None
+        return False
     most = 4 if abs(figure.value) > 1 else min(decimals_of(figure), 4)  # A large figure is a product of small ones.
-    for decimals in range(most, 1, -1):
-        if decimals not in formula.by_hand:
-            ways = (Rounding(what, decimals, cut) for what, cut in itertools.product(ROUNDED, (False, True)))
-            formula.by_hand[decimals] = [(way, way.of(formula)) for way in ways]
-        may_be_cut = (decimals, decimals_of(figure)) != (2, 3)  # Those ways would excuse too many figures by chance.
-        for way, value in formula.by_hand[decimals]:
-            is_a_match = is_rounded(figure, value) or (may_be_cut and is_cut_off(figure, value))
-            if is_a_match and (may_be_cut or not way.cut):
-                return way  # type: ignore[no-any-return]
-    return None
+    for decimals, what in itertools.product(range(most, 1, -1), ROUNDED):
+        may_be_cut = (decimals, decimals_of(figure)) != (2, 3)  # That would excuse too many figures by chance.
+        values = [_by_hand(formula, what, decimals, cut) for cut in {False, may_be_cut}]
+        if any(is_rounded(figure, value) or (may_be_cut and is_cut_off(figure, value)) for value in values):
+            return True
+    return False
 
 
 def margin(formula: Expression) -> float:
@@ -104,7 +92,7 @@ def margin(formula: Expression) -> float:
 def is_close(mine: Expression, right: Expression) -> bool:
     """Whether rounding accounts for the gap between a figure or formula and the right one."""
     if mine.is_figure:
-        return is_near(mine, right.value) or rounding_behind(mine, right) is not None
+        return is_near(mine, right.value) or is_rounded_on_the_way(mine, right)
     return abs(mine.value - right.value) <= margin(mine) + margin(right) + EXACT
 
 
@@ -197,7 +185,7 @@ def is_plain(found: Sequence[Difference]) -> bool:
 
 
 def is_located(found: Sequence[Difference]) -> bool:
-    """Whether these few differences say where a slip is."""
+    """Whether these differences say where a slip is: a few wrong numbers or signs, or one term too many or too few."""
     values = {(str(one.mine), str(one.right)) for one in found if one.kind == "value"}
     terms = [one for one in found if one.kind in ("missing", "extra")]
     return len(values) <= MOST_LOCATED and len(terms) <= (not values) and all(one.kind != "whole" for one in found)
@@ -213,9 +201,8 @@ def number_by_number(mine: Expression, right: Expression) -> list[Difference]:
     if mine.kind == "call":
         return [Difference("value", mine, right)] if differences(mine.parts[0], right) else []
     if mine.is_figure:
-        return (
-            [] if is_close(mine, right) and not _has_another_total(mine, right) else [Difference("value", mine, right)]
-        )
+        is_right = is_close(mine, right) and not _has_another_total(mine, right)
+        return [] if is_right else [Difference("value", mine, right)]
     if mine.kind in ("sum", "minus", "product"):
         terms, layouts = terms_of(mine), _layouts(right)
         if max(len(terms), len(layouts[-1])) <= MOST_TERMS:

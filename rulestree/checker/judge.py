@@ -14,16 +14,7 @@ from ..textbook import supplied_log
 from ..working.formulas import HEADINGS, Expression, Name, Notation, exact, rounded
 from ..working.node import NodeRecord
 from . import comparing
-from .comparing import (
-    Difference,
-    closest,
-    decimals_of,
-    differences,
-    is_located,
-    is_near,
-    is_plain,
-    is_rounded,
-)
+from .comparing import Difference, closest, decimals_of, differences, is_located, is_near, is_plain, is_rounded
 from .findings import COUNTS, NOT_CHECKED, Claim, Finding, figure_in
 from .slips import known_slips, limits, slip_behind, swapped_digits
 from .solver import Method, Solution, Solver
@@ -33,7 +24,7 @@ from .statements import LOST_BAR, Statement, WrittenStep, statement_in
 ORDER = [*COUNTS, *IMPURITIES, "term", "remainder", *GAINS, "split_info", "gain_ratio", "chi_square"]
 WHOLE = 0.005  # A count is never passed on a wider tolerance than this.
 CONVENTIONS = ("form", "grouping")  # The fields of a Method in which one answer must keep to one way.
-ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
+ORDINALS = ("", "first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 LONGEST_QUOTE = 60
 
 
@@ -66,9 +57,6 @@ class Answer:
         exact, message = (method or self.solution.usual).value, f"{self.solution.title}: {message}".strip()
         return Finding.on(self.solution.claim, self.given.value, exact, verdict, cause, message)
 
-    def remark(self, remark: str) -> None:
-        self.finding = self.finding.adding(remark)
-
 
 def answers_to(solver: Solver, claims: Sequence[Claim], marking: Marking) -> tuple[list[Answer], list[Finding]]:
     """The claims about one node, in the order in which figures are worked out; and findings on any unreadable."""
@@ -80,9 +68,8 @@ def answers_to(solver: Solver, claims: Sequence[Claim], marking: Marking) -> tup
             solution = solver.solve(claim, marking.usual_only)
             title = solution.title
             statement = None if marking.usual_only else statement_in(claim.written, solver.record.options.log_base)
-            answers.append(
-                Answer(solver, solution, statement or Statement("", (WrittenStep(figure_in(claim.written)),)))
-            )
+            statement = statement or Statement("", (WrittenStep(figure_in(claim.written)),))
+            answers.append(Answer(solver, solution, statement))
         except ValueError as error:
             unreadable.append(Finding.unreadable(claim, title, error))
     scopes = {scope: place for place, scope in enumerate(dict.fromkeys([None, *(a.solution.scope for a in answers)]))}
@@ -198,7 +185,9 @@ class Marker:
             decimals += 1  # Or the figure would seem to be within the tolerance.
         start = f"you wrote {given}; it is {shown(solution, decimals)}."
         if verdict or (sources and not blamed):
-            return answer.found("rounding", None, f"{start} {_how_rounded(given, formula, [] if blamed else sources)}")
+            cut_off = f"{given} is {fixed(formula.value, decimals_of(given) + 2)} cut off, not rounded."
+            how = cut_off if comparing.is_cut_off(given, formula.value) else "The difference is only rounding."
+            return answer.found("rounding", None, f"{start} {how}")
         if blamed:
             return _carried(answer, blamed)
         cause, advice = self._slip(answer, own_formula.value)
@@ -267,41 +256,24 @@ class Marker:
         return answer.found("wrong", _cause(slips[0]), f"{_on_line(answer, line)}{_described(slips)}. {ending}")
 
 
-def accepted(title: str, given: Expression, right: str, how: str) -> str:
-    return f"{title} is {right} by the usual formula. Your {given} is accepted {how}."
-
-
 def _by_another_method(answer: Answer, method: Method) -> Finding:
     given, decimals = answer.given, shown_decimals(answer.given)
     verdict = "right" if is_rounded(given, method.value) else "rounding"
-    where = "" if verdict == "right" else f", where it is {fixed(method.value, decimals)}"
-    message = accepted(answer.solution.title, given, shown(answer.solution, decimals), method.note + where)
-    return answer.found(verdict, None, "", method)._replace(message=message)
+    return answer.found(verdict, None, accepted(given, shown(answer.solution, decimals), method.note), method)
 
 
-def _how_rounded(given: Expression, formula: Expression, sources: Sequence[Answer]) -> str:
-    off = listed([one.solution.title for one in sources if one.finding.verdict == "rounding"])
-    way = comparing.rounding_behind(given, formula)
-    if off:
-        return f"The rounding in your {off} carries into this."
-    if comparing.is_cut_off(given, formula.value):
-        return f"{given} is {fixed(formula.value, decimals_of(given) + 2)} cut off, not rounded."
-    if sources or not way:
-        return "It follows from your own rounded figures." if sources else "It is close enough."
-    what = "terms" if "terms" in way.what else way.what[0]
-    return f"Yours has its {what} {'cut off' if way.cut else 'rounded'} to {way.decimals} decimals on the way."
+def accepted(given: Expression, usual: str, how: str) -> str:
+    return f"it is {usual} by the usual formula. Your {given} is accepted {how}."
 
 
 def _carried(answer: Answer, blamed: Sequence[Answer]) -> Finding:
     """The finding on a sound step from earlier wrong figures."""
-    right = shown(answer.solution, shown_decimals(answer.given))
-    if not answer.solution.claim.line:
-        carries = (
-            f"This step is sound, but it carries the slip in your {listed([one.solution.title for one in blamed])}"
-        )
-        return answer.found("wrong", "carried", f"you wrote {answer.given}; it is {right}. {carries}.")
-    sources = listed([f"{one.given} on line {one.finding.line}" for one in blamed])
-    values = listed([shown(one.solution) for one in blamed])
+    places = [f"on line {one.finding.line}" if one.finding.line else f"for {one.solution.title}" for one in blamed]
+    sources = listed([f"{one.given} {place}" for one, place in zip(blamed, places)])
+    values, right = (
+        listed([shown(one.solution) for one in blamed]),
+        shown(answer.solution, shown_decimals(answer.given)),
+    )
     return answer.found("wrong", "carried", f"sound, from your {sources}. With {values} it is {right}.")
 
 
@@ -356,21 +328,13 @@ def _cause(slip: Difference) -> str:
 
 
 def _described(slips: Sequence[Difference]) -> str:
-    """The differences as a sentence, with each wrong number named once."""
-    terms: dict[str, int] = {}
+    """The differences as a sentence, with each change named once."""
+    terms: dict[str, dict[str, None]] = {}  # Where each change is needed.
     for slip in slips:
-        terms.setdefault(_change(slip), slip.term)
-    parts = [f"in the {_ordinal(term)} term, {change}" if term else change for change, term in terms.items() if change]
-    signs = [_ordinal(one.term) for one in slips if one.kind == "sign" and one.term]
-    if len(signs) > 1:
-        parts.append(f"the {listed(signs)} terms have the wrong sign, for want of a minus or a bracket")
-    elif "" in terms:
-        parts.append(f"the {signs[0]} term has the wrong sign" if signs else "the sign is wrong")
-    return "; ".join(parts)
-
-
-def _ordinal(place: int) -> str:
-    return ORDINALS[place - 1] if place <= len(ORDINALS) else f"{place}th"
+        ordinal = ORDINALS[slip.term] if slip.term < len(ORDINALS) else f"{slip.term}th"
+        terms.setdefault(_change(slip), {}).update({ordinal: None} if slip.term else {})
+    places = (f"in the {listed(list(one))} term{'s' * (len(one) > 1)}, " if one else "" for one in terms.values())
+    return "; ".join(place + change for place, change in zip(places, terms))
 
 
 def _change(slip: Difference) -> str:
@@ -378,7 +342,7 @@ def _change(slip: Difference) -> str:
     if slip.kind == "missing":
         return f"a term that comes to {fixed(right.value, 3)} is missing"
     if slip.kind != "value":
-        return f"{mine} does not belong" if slip.kind == "extra" else ""
+        return f"{mine} does not belong" if slip.kind == "extra" else "the sign is wrong"
     counts = {part.name: part.value for part in right.walk() if part.name and part.name.measure.startswith("count")}
     if mine.kind == "call" and right.name and right.name.measure in IMPURITIES:
         return f"the counts in {mine} should be {listed([amount(count) for count in counts.values()])}"

@@ -36,31 +36,25 @@ class Measure(NamedTuple):
 SIDE_ROLES = ("threshold", "rows", "share", "weight", "mean", "modifier")
 SPLIT_ROLES = ("weighted", "gain", "split_info", "gain_ratio", "chi_square")
 ROLES = (*SIDE_ROLES, "impurity", "weighted", "term", *SPLIT_ROLES[1:], "unknown")
-SPELLINGS = {  # Beside those in `core.measures`. In lower case, and without spaces or accents.
-    Measure(
-        "threshold"
-    ): "threshold cut cutpoint cutoff splitpoint splitposition splitvalue splitat midpoint θ umbral seuil",
-    Measure("rows"): "n count total size rows samples instances sv dj",
-    Measure("share"): "p pi ni pk nk pr prob probability",
-    Measure("weight"): "w weight fraction proportion",
-    Measure("mean"): "mean average avg μ prediction leaf",
-    Measure(
-        "modifier"
-    ): "weighted expected conditional after children ponderada ponderee gewichtete bedingte 加权 条件",
-    Measure("impurity"): "i impurity impureza impurete",
-    Measure("impurity", "entropy"): "ent entr entropi entropia entropie entropies энтропия 熵 エントロピー 엔트로피",
-    Measure("impurity", "gini"): "g 基尼 джини",
-    Measure("impurity", "sd"): "σ stddev 标准差",
-    Measure("impurity", "variance"): "σ2 varianza varianz 方差",
-    Measure("weighted"): "remainder rem",
-    Measure("term"): "contribution weightedterm",
-    Measure(
-        "gain"
-    ): "gain gains ig reduction reduces decrease drop δ delta ganancia ganho guadagno kazanc kazanci gewinn "
+SPELLINGS = {  # Of each role and impurity, beside those in `core.measures`: in lower case, without spaces or accents.
+    "threshold": "threshold cut cutpoint cutoff splitpoint splitposition splitvalue splitat midpoint θ umbral seuil",
+    "rows": "n count total size rows samples instances sv dj",
+    "share": "p pi ni pk nk pr prob probability",
+    "weight": "w weight fraction proportion",
+    "mean": "mean average avg μ prediction leaf",
+    "modifier": "weighted expected conditional after children ponderada ponderee gewichtete bedingte 加权 条件",
+    "impurity": "i impurity impureza impurete",
+    "impurity entropy": "ent entr entropi entropia entropie entropies энтропия 熵 エントロピー 엔트로피",
+    "impurity gini": "g 基尼 джини",
+    "impurity sd": "σ stddev 标准差",
+    "impurity variance": "σ2 varianza varianz 方差",
+    "weighted": "remainder rem",
+    "term": "contribution weightedterm",
+    "gain": "gain gains ig reduction reduces decrease drop δ delta ganancia ganho guadagno kazanc kazanci gewinn "
     "informationsgewinn informationgain infogain zysk прирост выигрыш 增益 利得",
-    Measure("split_info"): "si splitinf intrinsicinfo 固有值 分裂信息",
-    Measure("gain_ratio"): "gainrate ratios rasio razao razon tasa taux rapport 增益率 增益比",
-    Measure("unknown"): "netgain fitgain charge known cv",
+    "split_info": "si splitinf intrinsicinfo 固有值 分裂信息",
+    "gain_ratio": "gainrate ratios rasio razao razon tasa taux rapport 增益率 增益比",
+    "unknown": "netgain fitgain charge known cv",
 }
 MEASURES = {}
 for key, one in SPLIT_MEASURES.items():
@@ -69,16 +63,15 @@ for key, one in SPLIT_MEASURES.items():
         MEASURES[re.sub(r"[\W_]", "", word.lower())] = Measure(role, one.impurity.own.key)
 for key, impurity in IMPURITIES.items():
     MEASURES |= dict.fromkeys([key, *impurity.own.spellings.split()], Measure("impurity", key))
-MEASURES |= {word: measure for measure, words in SPELLINGS.items() for word in words.split()}
+MEASURES |= {word: Measure(*measure.split()) for measure, words in SPELLINGS.items() for word in words.split()}
 
 IDEOGRAPHS = "\u2e80-\ud7ff"  # Each is a word, since no spaces part them.
 WORD = re.compile(rf"[<>]=?|!=|Δ|¤+|(?<![\w.])-?[0-9]+(?:\.[0-9]+)?|[0-9]+|[{IDEOGRAPHS}]|[^\W\d_{IDEOGRAPHS}]+[0-9]*")
 UNACCENTED = {code: unicodedata.normalize("NFD", chr(code))[0] for code in range(0xC0, 0x250)}
 LONGEST_NAME, MOST_VALUES = 8, 200  # In words; and of one column.
 WHOLE_TABLE = set(WORD.findall("root whole entire allrows initial original overall raiz racine wurzel akar"))
-WHOLE_NODE = WHOLE_TABLE | set(
-    WORD.findall("all total parent node before dataset data system target class s d t x y s0")
-)
+NODE_WORDS = "all total parent node before dataset data system target class s d t x y s0"
+WHOLE_NODE = WHOLE_TABLE | set(NODE_WORDS.split())
 LINKS = {"is", "are", "in", "of", "not", "equals", "equal", "to", "be"}  # Between a column and its value.
 PLAIN_WORDS = """a an and as at by for from given has have hence if it its now on or our so the then therefore this
 thus we when where which with about approximately attribute branch child feature index set split splitting step
@@ -106,11 +99,8 @@ IN_SYMBOLS = [  # A label of these roles, with these signs outside its brackets,
 
 def squeezed(text: Any) -> str:
     """A name without what a typist may not have meant: letter case, accents, spaces and punctuation."""
-    return (
-        "".join(WORD.findall(unicodedata.normalize("NFKC", str(text)).replace("$", "¤")))
-        .casefold()
-        .translate(UNACCENTED)
-    )
+    words = WORD.findall(unicodedata.normalize("NFKC", str(text)).replace("$", "¤"))
+    return "".join(words).casefold().translate(UNACCENTED)
 
 
 def positive_classes(classes: Sequence[Any]) -> list[Any]:
@@ -147,8 +137,8 @@ def _combined(words: Sequence[str]) -> Measure:
     """The measure that words add up to: "weighted" and "Gini" make the weighted Gini."""
     named = [MEASURES[word] for word in words]
     roles = {one.role for one in named}
-    roles |= {"weighted"} if "impurity" in roles and {*words} & {"average", "avg", "mean"} else set()
-    roles |= {"weighted"} if "impurity" in roles and "modifier" in roles else set()
+    if "impurity" in roles and ("modifier" in roles or {*words} & {"average", "avg", "mean"}):
+        roles.add("weighted")
     role = next((role for role in reversed(ROLES) if role in roles), None)
     impurities = sorted((one.impurity for one in named if one.impurity), key=lambda key: key == "entropy")
     return Measure(role, impurities[0] if impurities else None)
@@ -242,7 +232,7 @@ class Vocabulary:
         for words, sign in SIGNS.items():
             text = re.sub(rf"(?i)\b(?:{words})(?=\s+-?[0-9]|\W*$)", sign, text)
         for part in re.split(r"(?<=\}) AND ", text):  # A path may test one column twice.
-            Reading(self, label, part, list(likely)).read()
+            LabelReader(self, label, part, list(likely)).read()
         is_given_a_column = re.search(r"\|[^=|]*\)", label.text) and not label.tests
         if label.measure.role == "impurity" and is_given_a_column:
             label.measure = label.measure._replace(role="weighted")
@@ -272,7 +262,7 @@ class Vocabulary:
         return alike[0] if len(alike) == 1 else ""
 
 
-class Reading:
+class LabelReader:
     """Goes through a label's words, and adds what each names to the label."""
 
     def __init__(self, vocabulary: Vocabulary, label: Label, text: str, likely: list[Hashable]) -> None:
@@ -297,9 +287,8 @@ class Reading:
         vocabulary, label, word, span = self.vocabulary, self.label, self.words[place], self.spans[place]
         is_in_brackets = self.shown[span.start()] == "_" or self.text[span.start() - 1 : span.start()] == "_"
         name, end = _phrase(self.words, place, vocabulary.names)
-        if not name and (
-            is_in_brackets or span[0][0].isupper() or len(self.words) == 1 or word[:-1] in vocabulary.names
-        ):
+        may_be_a_name = is_in_brackets or span[0][0].isupper() or len(self.words) == 1 or word[:-1] in vocabulary.names
+        if not name and may_be_a_name:
             name = vocabulary.abbreviated(word, is_in_brackets)
             label.is_guessed |= 0 < len(name) < len(word) - 1
         is_plain_word = name in vocabulary.set_aside or (len(name) == 1 and span[0] != vocabulary.columns.get(name))
@@ -353,9 +342,8 @@ class Reading:
         column = next((one for one in named if one in levels), None)
         is_a_lower_bound = following in ("<", "<=") and word not in SIDES  # As in 20 < Temp.
         if is_a_lower_bound and (name := _phrase(self.words, place + 2, self.vocabulary.columns)[0]):
-            self.branches.append(
-                ([NamedTest(self.vocabulary.columns[name], following.replace("<", ">") + word)], False)
-            )
+            test = NamedTest(self.vocabulary.columns[name], following.replace("<", ">") + word)
+            self.branches.append(([test], False))
             return place + 2
         if column is not None and word[0] in "<>" and following[-1:].isdigit():
             ending = " or missing" if self.words[place + 2 : place + 4] == ["or", "missing"] else ""
@@ -409,18 +397,15 @@ class ClassCounts:
     """Finds class counts in a line: `9 yes, 5 no`, `9Y, 5N`, `Yes = 9, No = 5`, `[9+, 5-]` or `[9, 5]`."""
 
     def __init__(self, classes: Sequence[Any]) -> None:
-        self.classes = {
-            str(one).casefold().translate(UNACCENTED): one for one in classes if squeezed(one)[:1].isalpha()
-        }
+        words = [one for one in classes if squeezed(one)[:1].isalpha()]
+        self.classes = {str(one).casefold().translate(UNACCENTED): one for one in words}
         if len(classes) == 2:  # Where it is not known which class is positive, the counts may be in either order.
             yes, no = sorted(classes, key=lambda one: not truth(one)) if any(map(truth, classes)) else (None, None)
             self.classes = {"+": yes, "positive": yes, "pos": yes, "-": no, "negative": no, "neg": no} | self.classes
         name = "|".join(re.escape(one) for one in sorted(self.classes, key=len)[::-1] if one not in "+-") or "(?!)"
         count, link, others = r"(?<![\w./])\d+", r"[\s,;/]+(?:(?:and|e|y|et|und|dan)\s+)?", max(1, len(classes) - 1)
-        verbs, named = (
-            "are|(?<=1 )is|rows|examples|instances|samples|days",
-            rf"['\"‘“]?(?<![a-z_])(?:{name})s?\b['\"’”]?",
-        )
+        verbs = "are|(?<=1 )is|rows|examples|instances|samples|days"
+        named = rf"['\"‘“]?(?<![a-z_])(?:{name})s?\b['\"’”]?"
         initials = {str(one)[0].casefold(): one for one in classes if str(one)[:1].isalpha()}
         initial = rf"(?<=\d)(?-i:[{''.join(initials).upper()}])\b" if len(initials) == len(classes) > 0 else "(?!)"
         first = rf"{count}(?: ?(?:(?:out )?of \d+ )?(?:(?:{verbs}) )*{named}|{initial})"

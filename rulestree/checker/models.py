@@ -18,7 +18,7 @@ from ..models.nested_dict import root_of, to_nested, unfold
 from ..models.rule_text import PRINTED_GAP, Stated, ungrouped
 from ..printing import wording
 from ..tables.columns import Column
-from ..tables.conditions import Condition, Within, joined, name_of, quoted
+from ..tables.conditions import Condition, joined, name_of, quoted
 from ..tables.table import Table
 from ..working.classroom import OneRuleWorking, RulesWorking
 from ..working.formulas import HEADINGS
@@ -228,21 +228,18 @@ def _accepted_column(record: NodeRecord, name: Hashable, expected: Hashable) -> 
 
 
 def _accepted_branches(record: NodeRecord, below: list[NodeRecord], twin: Node | None) -> list[str]:
-    """What is let pass in the branches of a column that is right."""
-    filled = {one.rows.tobytes(): one.path[-1] for one in below if len(one.rows)}
-    empty, first = [str(one.path[-1]) for one in below if not len(one.rows)], below[0].path[-1]
-    number, remarks = record.table.columns.index(first.column), [f"the empty branch {one}" for one in empty]
+    """What is let pass in the branches of a column that is right. Any that part the rows as ours do are right."""
+    filled, first = {one.rows.tobytes() for one in below if len(one.rows)}, below[0].path[-1]
+    number = record.table.columns.index(first.column)
     wanted = twin.conditions if twin else record.splits[number].conditions
     right = {record.child(condition).rows.tobytes(): condition for condition in wanted}
-    if filled.keys() == right.keys():
-        theirs, ours = next((condition, right[rows]) for rows, condition in filled.items())
-        is_moved = isinstance(theirs, Within) and isinstance(ours, Within) and theirs.sides() != ours.sides()
-        return [*remarks, f"{theirs}, which separates the same rows as {ours}"] if is_moved else remarks
-    if filled.keys() < right.keys():
+    if filled == right.keys():
+        return []
+    if filled < right.keys():
         lacking = next(record.child(condition) for rows, condition in right.items() if rows not in filled)
         raise Departure(f"there is no branch for {lacking.path[-1]}, which has {counted(lacking.outcome.size, 'row')}.")
     if first.column.name in record.winners and _ties(record, number, [one.path[-1] for one in below]):
-        return [*remarks, f"{first}, which ties with {wanted[0]}"]
+        return [f"{first}, which ties with {wanted[0]}"]
     start = f"{name_of(first.column)} is right, but"
     if first.column.ordered:
         raise Departure(f"{start} the best threshold is {wanted[0]}, not {first}.", "other_threshold")

@@ -20,7 +20,7 @@ from ..tables.weighting import check_index
 from ..tree import Tree
 from ..working.formulas import Expression, WorkedFigure, exact, share
 from ..working.node import NodeRecord
-from ..working.problem import Problem, condition_meant, name_meant, value_meant
+from ..working.problem import Problem, condition_meant, value_meant
 from ..working.rule_scores import SCORES
 from .comparing import closest
 from .findings import Claim, Finding, figure_in
@@ -85,7 +85,7 @@ def _judge_figure(right: WorkedFigure, written: Any, tolerance: float | None) ->
     verdict, place = closest(given, formulas, tolerance)
     message = f"{title}: {given} is right." if verdict == "right" else f"{title}: you wrote {given}; it is {shown}."
     if verdict:
-        message = accepted(title, given, shown, notes[place]) if place else message
+        message = f"{title}: {accepted(given, shown, notes[place])}" if place else message
         return Finding.on(claim, given.value, formulas[place].value, verdict, None, message)
     working = f"The working: {right.formula} = {shown}." if right.formula.parts else ""
     slip = slip_behind(given, [Slip(*one) for one in right.slips]) or Slip("unknown", given.value, working)
@@ -94,11 +94,12 @@ def _judge_figure(right: WorkedFigure, written: Any, tolerance: float | None) ->
 
 def judge_best(name: Hashable, winners: Sequence[Hashable], by: str) -> list[Finding]:
     """The finding on the rule or the column that a student chose, if they chose one."""
-    message = f"you chose {name}; it is {listed(list(map(str, winners)), word='or')}"
-    found = Finding("best", name, None, name, next(iter(winners), None), "wrong", "unknown", f"Best by {_title(by)}:")
-    if _spelling(name) in map(_spelling, winners):
-        found, message = found._replace(verdict="right", cause=None), f"{name} is right"
-    return [] if name is None else [found.adding(f"{message}.")]
+    is_right, best = _spelling(name) in map(_spelling, winners), listed(list(map(str, winners)), word="or")
+    verdict, cause = ("right", None) if is_right else ("wrong", "unknown")
+    message = f"Best by {_title(by)}: " + (f"{name} is right." if is_right else f"you chose {name}; it is {best}.")
+    return (
+        [] if name is None else [Finding("best", name, None, name, next(iter(winners), None), verdict, cause, message)]
+    )
 
 
 def _title(measure: str) -> str:
@@ -113,24 +114,15 @@ def _spelling(subject: Any) -> str:
     return re.sub(r"[\s()]", "", loosely(_written(subject))).replace("==", "=")
 
 
-def _answers_of_tree(start: NodeRecord, nested: Any) -> list[Any]:
+def _answers_of_tree(problem: Problem, start: NodeRecord, nested: Any) -> list[Any]:
     """A student's tree's answer for each row of the table; None where it has no branch for the row."""
-    table, flat = start.table, unfold(root_of(nested))
-    columns, cells = {column.name: column for column in table.features}, table.rows()
-    answers, stack = np.full(len(table.y), None), [(0, start.rows)]
-    while stack:
-        index, rows = stack.pop()
+    flat, answers, reached = unfold(root_of(nested)), np.full(len(start.table.y), None), [(0, start.rows)]
+    for index, rows in reached:
         name, branches = flat[index]
-        if branches is None:
-            answers[rows] = name
-            continue
-        if name_meant(name, columns) not in columns:
-            raise not_found("column for this tree named", name, columns)
-        column = columns[name_meant(name, columns)]
-        for key, child in branches.items():
-            passes = condition_meant(column, key).holds(cells[column].take(rows))
-            stack.append((child, rows[passes]))
-            rows = rows[~passes]
+        answers[rows] = None if branches else name
+        for key, child in (branches or {}).items():
+            table, place = problem.table_with(name)
+            reached.append((child, table.passing([condition_meant(table.columns[place], key)], rows)))
     return list(answers)
 
 
@@ -226,7 +218,7 @@ def judge_predictions(
     if predicted is None and (tree is None or isinstance(tree, Tree)):
         with already_warned():
             predicted = (tree or Tree(start.history.final)).predict(problem.df)
-    answers = _answers_of_tree(start, tree) if predicted is None else _answers_in_column(problem, predicted)
+    answers = _answers_of_tree(problem, start, tree) if predicted is None else _answers_in_column(problem, predicted)
     if start.schema.regression:
         if set(figures) != {"errors"}:
             raise ValueError("Accuracy, precision, recall and confusion are for classes; pass task='classification'")

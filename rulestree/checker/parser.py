@@ -7,10 +7,9 @@ import re
 
 from ..core.measures import IMPURITIES
 from ..working.formulas import Expression, exact, number, operation
-from .markup import plain
+from .markup import outside_brackets
 
-DEEPEST, MOST_NUMBERS = 30, 150  # In one step.
-LARGEST, HIGHEST_POWER = 1e100, 100
+DEEPEST, MOST_NUMBERS, LARGEST = 30, 150, 1e100  # In one step.
 WITH_POINT = r"(?:[0-9]{1,3}(?:,[0-9]{3})+\.[0-9]+|[0-9]*\.[0-9]+|[0-9]+)(?:e[-+]?[0-9]{1,3}\b)?(?: ?%)?"
 WITH_COMMA = r"(?:0,[0-9]+|[0-9]+,(?:[0-9]{2,}|[0-9](?= *(?:[-+*/=]|$))))(?![0-9]|\.[0-9])(?: ?%)?"
 NUMBER = re.compile(f"{WITH_COMMA}|{WITH_POINT}")
@@ -27,25 +26,14 @@ class PastLimit(ValueError):
     """A formula that is too large to be homework."""
 
 
-def formula_in(text: str, base: float = 2) -> Expression | None:
-    """The formula, if that is all that the text holds."""
-    try:
-        return FormulaParser(plain(text), base).whole()
-    except ValueError:
-        return None
-
-
 def _made(kind: str, *parts: Expression | float) -> Expression:
+    """An operation, if it has a value within the limits."""
     made = operation(kind, *parts)
+    if abs(made.value) > LARGEST:
+        raise PastLimit(f"numbers are read up to {LARGEST:g}")
     if math.isnan(made.value):
         raise ValueError("it has no value")
-    return _within_limits(made)
-
-
-def _within_limits(expression: Expression) -> Expression:
-    if abs(expression.value) > LARGEST:
-        raise PastLimit(f"numbers are read up to {LARGEST:g}")
-    return expression
+    return made
 
 
 def _quotient(above: Expression, below: Expression) -> Expression:
@@ -61,7 +49,7 @@ class FormulaParser:
 
     def __init__(self, text: str, base: float, depth: int = 0) -> None:
         self.text, self.base, self.depth = text, base, depth  # `base` is that of an unmarked logarithm.
-        self.place = self.numbers = 0
+        self.place = 0
 
     @property
     def rest(self) -> str:
@@ -71,22 +59,16 @@ class FormulaParser:
         return re.compile(rf"\s*(?:{pattern})").match(self.text, self.place)
 
     def _take(self, pattern: str) -> re.Match[str] | None:
-        found = self._next_is(pattern)
-        if found:
+        if found := self._next_is(pattern):
             self.place = found.end()
         return found
 
-    def whole(self) -> Expression:
-        """The arithmetic, where nothing may follow it."""
-        expression = self.sum()
-        if self.rest.strip():
-            raise ValueError("this is more than arithmetic")
-        return expression
-
     def sum(self) -> Expression:
-        terms = [self._term()]
+        start, terms = self.place, [self._term()]
         while self._next_is("[-+]"):
             terms.append(self._term())
+        if len(NUMBER.findall(self.text, start, self.place)) > MOST_NUMBERS:
+            raise PastLimit(f"a step is read up to {MOST_NUMBERS} numbers")
         return _made("sum", *terms)
 
     def _is_negated(self) -> bool:
@@ -121,10 +103,7 @@ class FormulaParser:
             raise PastLimit(f"brackets and powers are read up to {DEEPEST} deep")
         operand = self._operand()
         if self._take(r"\^"):
-            exponent = 2 if self._take(r"2(?![0-9]|\.[0-9])") else self._signed().value
-            if abs(exponent) > HIGHEST_POWER:
-                raise PastLimit(f"powers are read up to {HIGHEST_POWER}")
-            operand = _made("power", operand, exponent)
+            operand = _made("power", operand, 2 if self._take(r"2(?![0-9]|\.[0-9])") else self._signed().value)
         elif self.text[self.place - 1] == ")" and re.match(r"2(?![0-9/]|[.,][0-9])", self.rest):  # A ² that was lost.
             self._take("2")
             operand = _made("power", operand, 2)
@@ -138,8 +117,7 @@ class FormulaParser:
             return _quotient(self._bracket(), self._bracket())
         if self._take("√|sqrt"):
             return _made("power", self._power(), 0.5)
-        name = self._take(LOG)
-        if name:
+        if name := self._take(LOG):
             return self._log(LOGS[name[1].lower()])
         name = self._take(CALL)
         return self._call(name[1]) if name else self._figure()
@@ -148,14 +126,8 @@ class FormulaParser:
         found = self._take(NUMBER.pattern)
         if not found:
             raise ValueError("a number is missing")
-        self._count(1)
         text = found[0].replace(" ", "").strip()
-        return _within_limits(number(text.replace(",", "" if "." in text else ".")))
-
-    def _count(self, numbers: int) -> None:
-        self.numbers += numbers
-        if self.numbers > MOST_NUMBERS:
-            raise PastLimit(f"a step is read up to {MOST_NUMBERS} numbers")
+        return number(text.replace(",", "" if "." in text else "."))
 
     def _figure(self) -> Expression:
         """A number, or a fraction. That binds most tightly: 2/5^2 is a share squared, unlike 2^2/5^2."""
@@ -172,34 +144,34 @@ class FormulaParser:
         return inside
 
     def _log(self, base: float | None) -> Expression:
-        marked = self._take(BASE)
-        if marked:
+        glued = re.match(r"(2[0-9]{1,9})(?:/([0-9]{1,9}))?", self.rest)  # A subscript that was lost: log29/14.
+        if marked := self._take(BASE):
             written = next(filter(None, marked.groups()))
             base = math.e if written == "e" else float(written)
             self._take(r"\*")
-        elif self._has_glued_base():
-            self._take("2")
-            base = 2
-        second = self._take(r"\((?!0,)([0-9./ ]+),\s*([0-9]+)\s*\)") if base is None else None  # log(8/17, 2)
-        if second:
+        elif glued and int(glued[1]) > int(glued[2] or 0):
+            base, self.place = 2, self.place + 1
+        if base is None and (second := self._take(r"\((?!0,)([0-9./ ]+),\s*([0-9]+)\s*\)")):  # log(8/17, 2)
             return _made("log", self._part(second[1]), float(second[2]))
         argument = self._bracket() if self._next_is(r"[(\[{]") else self._power()
         changed = self._take(rf"/\s*{LOG}(?:_?\{{?10\}}?)?\s*(?:\(\s*2\s*\)|2(?![0-9(/.]))")  # log(x) / log(2)
         return _made("log", argument, 2 if changed else base or self.base)
 
-    def _has_glued_base(self) -> bool:
-        """Whether a subscript was lost in copying, as in log29/14."""
-        glued = re.match(r"(2[0-9]{1,9})(?:/([0-9]{1,9}))?", self.rest)
-        return bool(glued and int(glued[1]) > int(glued[2] or 0))
-
     def _part(self, text: str) -> Expression:
-        return FormulaParser(text, self.base, self.depth).whole()
+        """The arithmetic that is all of this text."""
+        parser = FormulaParser(text, self.base, self.depth)
+        expression = parser.sum()
+        if parser.rest.strip():
+            raise ValueError("this is more than arithmetic")
+        return expression
 
     def _call(self, name: str) -> Expression:
         """An impurity of counts or shares, like I(2, 3); or of several branches' counts, like info([2, 3], [4, 0])."""
         measure = next(key for key, names in IMPURITY_NAMES.items() if re.fullmatch(names, name, re.I))
-        end = closing_place(self.text, self.place)
-        inside, self.place = self.text[self.place + 1 : end], end + 1
+        bracket = re.match(r"._*[)\]}]", outside_brackets(self.rest))
+        if not bracket:
+            raise ValueError("a bracket is never closed")
+        inside, self.place = self.rest[1 : bracket.end() - 1], self.place + bracket.end()
         lists = re.findall(r"\[([^\[\]]*)\]", inside) or [inside]
         if "[" in inside and re.sub(r"\[[^\[\]]*\]", "", inside).strip(" ,;"):
             raise ValueError("this is more than counts")
@@ -211,7 +183,6 @@ class FormulaParser:
 
     def _counts(self, name: str, text: str) -> list[Expression]:
         found = [COUNT.fullmatch(item) for item in re.split("[,;:]", text)]
-        self._count(sum(map(bool, found)))
         counts = [self._part(item[1]) for item in found if item]
         if len(counts) < len(found) or not all(count.is_figure and count.value >= 0 for count in counts):
             raise ValueError("these are not counts")
@@ -225,13 +196,3 @@ class FormulaParser:
         call = _made("call", IMPURITIES[measure].by_hand(shares, self.base) if rows.value else 0)
         call.text = text
         return call
-
-
-def closing_place(text: str, opening: int) -> int:
-    """Where the bracket that opens here is closed."""
-    depth = 0
-    for place in range(opening, len(text)):
-        depth += (text[place] in "([{") - (text[place] in ")]}")
-        if not depth:
-            return place
-    raise ValueError("a bracket is never closed")

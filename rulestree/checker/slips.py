@@ -6,12 +6,12 @@ import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..core.measures import GAINS, IMPURITIES, WEIGHTED
 from ..core.messages import amount, chain, fixed, fraction, logarithm
 from ..tables.conditions import name_of
-from ..working.formulas import HEADINGS, NODE, BranchCounts, Expression, in_a_sentence
+from ..working.formulas import HEADINGS, NODE, BranchCounts, Expression, Key, exact, in_a_sentence
 from .comparing import decimals_of, is_near, is_rounded
 from .findings import COUNTS
 from .solver import MOST_VALUES, Method, Solution, Solver
@@ -38,10 +38,11 @@ class Calculation:
         self.groups = [NODE, *self.branches] if self.branch is None else [self.branch]  # Those that it is made from.
         self.classes = [] if self.counts.regression else [c for c, count in enumerate(self.counts.node) if count]
 
-    def value(self, changes: Mapping[tuple[str, int], float] | None = None, of: str | None = None) -> float:
-        """The figure, or another measure's, if these earlier ones were changed."""
-        changed = {self.counts.name(*key): value for key, value in (changes or {}).items()}
-        return self.counts.formula(of or self.key[0], self.branch).evaluate(changed)
+    def value(self, changes: Mapping[Key, float] | None = None, of: Key | None = None) -> float:
+        """The figure, or another one, if these earlier figures were changed."""
+        changed: dict[Any, Expression] = {self.counts.name(*key): exact(new) for key, new in (changes or {}).items()}
+        formula = self.counts.formula(*(of or self.key))
+        return (changed.get(formula.name) or formula.rewritten(lambda part: changed.get(part.name))).value
 
     def with_impurities(self, impurities: Mapping[int, float]) -> float:
         """The figure, if these groups had these impurities."""
@@ -51,35 +52,30 @@ class Calculation:
         """The figure, if each branch's weight were this function of its rows."""
         return self.value({("weight", branch): weight(self.counts.size(branch)) for branch in self.branches})
 
-    def impurity_with(self, group: int, measure: str, value: float) -> float:
-        """One group's impurity, if a figure in its formula were changed."""
-        return self.counts.formula(self.impurity, group).evaluate({self.counts.name(measure, group): value})
+    def with_divisor(self, divisor: Callable[[float], float]) -> float:
+        """The figure, if each group's impurity divided by this function of its rows."""
+        rows = {group: {("rows", group): divisor(self.counts.size(group))} for group in self.groups}
+        return self.with_impurities({group: self.value(rows[group], (self.impurity, group)) for group in rows})
 
 
 def slip_behind(given: Expression, slips: list[Slip]) -> Slip | None:
     """The first slip that rounds to the student's figure; failing that, the first within a unit of its last place."""
     decimals = decimals_of(given)
-    rounded = (slip for slip in slips if decimals >= slip.decimals and is_rounded(given, slip.value))
-    close = (
-        slip for slip in slips if decimals > slip.decimals and abs(given.value - slip.value) < 0.999999 / 10**decimals
-    )
-    return next(itertools.chain(rounded, close), None)
+    rounded = [slip for slip in slips if decimals >= slip.decimals and is_rounded(given, slip.value)]
+    close = [
+        slip for slip in slips if decimals > slip.decimals and abs(given.value - slip.value) < 0.999 / 10**decimals
+    ]
+    return next(iter(rounded + close), None)
 
 
 def known_slips(solver: Solver, solution: Solution) -> list[Slip]:
-    """A figure's slips, the likeliest first. Guesses, which give many numbers, need three decimals to be known by."""
+    """A figure's slips, the likeliest first. Kinds that give many numbers need three decimals to be known by."""
     if solution.claim.measure in COUNTS and solution.claim.measure != "weight":
         return []
-    figure, exact = Calculation(solution.usual), solution.usual.value
-    slips = [
-        *_wrong_formula(figure),
-        *_from_the_root(figure, BranchCounts.of(solver.problem.root)),
-        *_moved_point(exact),
-    ]
-    slips += [*_wrong_impurity(figure), *_dropped_term(figure), *_other_branches(solution)]
-    guesses = [*_other_splits(solver, solution), *swapped_digits(exact), *_miscounts(figure)]
-    slips += [slip._replace(decimals=max(3, slip.decimals)) for slip in guesses]
-    return [slip for slip in slips if abs(slip.value - exact) > 1e-9]
+    figure, right, root = Calculation(solution.usual), solution.usual.value, BranchCounts.of(solver.problem.root)
+    slips = [*_wrong_formula(figure), *_from_the_root(figure, root), *_moved_point(right), *_wrong_impurity(figure)]
+    slips += [*_dropped_term(figure), *_miscopied(solver, solution), *swapped_digits(right), *_miscounts(figure)]
+    return [slip for slip in slips if abs(slip.value - right) > 1e-9]
 
 
 def _wrong_formula(figure: Calculation) -> Iterator[Slip]:
@@ -92,21 +88,20 @@ def _wrong_formula(figure: Calculation) -> Iterator[Slip]:
         yield Slip(cause, replace(counts, base=base).formula(*figure.key).value, advice)
     yield Slip("sign", -figure.value(), f"A sign is lost or reversed: each -p {log} p is positive.")
     if figure.branch is None:
-        yield from _gain_and_remainder(figure)
-        yield from _unweighted(figure)
+        yield from _wrongly_combined(figure)
     if figure.measure == "gini":
-        purity = figure.value(of=figure.key[0].replace("gini", "purity"))
+        purity = figure.value(of=(figure.key[0].replace("gini", "purity"), figure.branch))
         yield Slip("sum_of_squares", purity, "Yours is the sum of the squared shares: Gini is 1 minus that.")
     if counts.regression and figure.impurity in IMPURITIES:
-        sample = {group: figure.impurity_with(group, "rows", max(1, counts.size(group) - 1)) for group in figure.groups}
         advice = "Yours divides by n - 1, as pandas' std() does: divide by n (ddof=0)."
-        yield Slip("sample_sd", figure.with_impurities(sample), advice)
+        yield Slip("sample_sd", figure.with_divisor(lambda size: max(1, size - 1)), advice)
 
 
-def _gain_and_remainder(figure: Calculation) -> Iterator[Slip]:
+def _wrongly_combined(figure: Calculation) -> Iterator[Slip]:
+    """The slips in making a split's figure from its node's and its branches'."""
     if figure.measure in GAINS:
         weighted = GAINS[figure.measure].weighted.key
-        before, after = figure.counts.formula(figure.impurity, NODE).value, figure.value(of=weighted)
+        before, after = figure.counts.formula(figure.impurity, NODE).value, figure.value(of=(weighted, None))
         name = in_a_sentence(HEADINGS[weighted])
         advice = f"Yours is the {name}: subtract it from the node's own {fixed(before, 3)}."
         yield Slip("remainder_as_gain", after, advice)
@@ -115,10 +110,7 @@ def _gain_and_remainder(figure: Calculation) -> Iterator[Slip]:
         advice = f"Yours is 1 minus the remainder: subtract it from the node's own entropy, {fixed(before, 3)}."
         yield Slip("entropy_as_one", 1 - after, advice)
     if figure.measure == "remainder":
-        yield Slip("remainder_as_gain", figure.value(of="gain"), "Yours is the gain: the two are swapped.")
-
-
-def _unweighted(figure: Calculation) -> Iterator[Slip]:
+        yield Slip("remainder_as_gain", figure.value(of=("gain", None)), "Yours is the gain: the two are swapped.")
     weights = chain([fraction(figure.counts.size(b), figure.counts.size(NODE)) for b in figure.branches], ", ")
     advice = f"Yours is what an unweighted mean of the branches gives: weigh them {weights}."
     yield Slip("unweighted_mean", figure.with_weights(lambda size: 1 / len(figure.branches)), advice)
@@ -149,8 +141,7 @@ def _wrong_impurity(figure: Calculation) -> Iterator[Slip]:
     advice = "Yours counts a group with only one class as 1: with nothing mixed, it is 0."
     yield Slip("pure_as_one", figure.with_impurities(dict.fromkeys(pure, 1)), advice)
     advice = f"Yours divides a branch's counts by the node's {amount(rows)} rows: divide by the branch's own."
-    impurities = {group: figure.impurity_with(group, "rows", rows) for group in figure.groups}
-    yield Slip("wrong_total", figure.with_impurities(impurities), advice)
+    yield Slip("wrong_total", figure.with_divisor(lambda size: rows), advice)
     if figure.impurity != "entropy" or figure.branch is None:
         return
     for c in figure.classes[:MOST_GUESSED]:
@@ -168,10 +159,9 @@ def _dropped_term(figure: Calculation) -> Iterator[Slip]:
         what, terms = "branch", [(f"term {figure.impurity}", branch) for branch in figure.branches]
     else:
         what, terms = "class", [(f"share {c}", figure.branch) for c in figure.classes]
+    advice = f"Yours leaves out one {what}: the sum has a term for each."
     for term in terms[:MOST_GUESSED] if figure.measure not in ("gain_ratio", "error") else ():
-        yield Slip(
-            "dropped_term", figure.value({term: 0}), f"Yours leaves out one {what}: the sum has a term for each."
-        )
+        yield Slip("dropped_term", figure.value({term: 0}), advice)
 
 
 def _moved_point(value: float) -> Iterator[Slip]:
@@ -182,28 +172,23 @@ def _moved_point(value: float) -> Iterator[Slip]:
         yield Slip("decimal_point", value / 10, advice, 3 if abs(value) >= 0.1 else 4)
 
 
-def _other_branches(solution: Solution) -> Iterator[Slip]:
-    if solution.split and solution.usual.key[1] is not None:
-        for branch, condition in enumerate(solution.split.conditions[:MOST_VALUES]):
-            value = solution.usual.counts.formula(solution.usual.key[0], branch).value
-            yield Slip("other_column", value, f"Yours is the figure for {condition}.")
-
-
-def _other_splits(solver: Solver, solution: Solution) -> Iterator[Slip]:
-    """The slips of giving a split the figure of another column, or of another threshold."""
+def _miscopied(solver: Solver, solution: Solution) -> Iterator[Slip]:
+    """The slips of giving the figure of another branch; or for a split, of another column or threshold."""
     split, (measure, branch) = solution.split, solution.usual.key
-    if not split or branch is not None:
-        return
-    for column in solver.record.table.features[:MOST_VALUES]:
-        other = solver.split(column.name, **solver.options_for(measure))
-        if column.name != solution.claim.column and len(other.conditions) > 1:
-            yield Slip("other_column", other.figures[measure], f"Yours is the figure for {name_of(column)}.")
-    if split.threshold is not None:
+    if split and branch is not None:
+        for other, condition in enumerate(split.conditions[:MOST_VALUES]):
+            value = solution.usual.counts.formula(measure, other).value
+            yield Slip("other_column", value, f"Yours is the figure for {condition}.")
+    elif split:
+        for column in solver.record.table.features[:MOST_VALUES]:
+            value = solver.split(column.name, **solver.options_for(measure)).figures[measure]
+            yield Slip("other_column", value, f"Yours is the figure for {name_of(column)}.", 3)
+    if split and branch is None and split.threshold is not None:
         record, place = solver.variant(solution.claim.column)
         found, show = record.thresholds(place), split.column.show
         for cut, value in zip(found.cuts, found.figures[measure].tolist()) if len(found.low) <= MOST_VALUES else ():
             advice = f"Yours is the figure at the threshold {show(cut)}, not at {show(split.threshold)}."
-            yield Slip("other_threshold", value, advice)
+            yield Slip("other_threshold", value, advice, 3)
 
 
 def swapped_digits(value: float) -> Iterator[Slip]:
@@ -231,7 +216,7 @@ def _miscounts(figure: Calculation) -> Iterator[Slip]:
         if all(min(group) >= 0 and sum(group) > 0 for group in theirs.values()):
             story = " and ".join(f"{_listed(theirs[b])} in place of {_listed(right[b])}" for b in right)
             value = figure.value({(f"count {c}", b): figure.counts.group(b)[c] + n for (b, c), n in change.items()})
-            yield Slip("miscount", value, f"Yours is what class counts of {story} give: count those rows again.")
+            yield Slip("miscount", value, f"Yours is what class counts of {story} give: count those rows again.", 3)
 
 
 def _listed(counts: Iterable[float]) -> str:
@@ -258,14 +243,11 @@ def limits(solution: Solution) -> Bounds:
     measure, counts = solution.claim.measure, solution.usual.counts
     classes = max(2, len(counts.node))
     if measure in GAINS:
-        name = in_a_sentence(GAINS[measure].own.heading)
-        own = counts.formula(GAINS[measure].own.key, NODE).value
+        name, own = in_a_sentence(GAINS[measure].own.heading), counts.formula(GAINS[measure].own.key, NODE).value
         below = f"a gain is never negative, because the branches' weighted {name} cannot be above the node's"
         return Bounds(below, own, f"a split cannot take away more than the node's own {name}, {fixed(own, 3)}")
     if measure in ("entropy", "remainder"):
         most = math.log(classes, counts.base)
         above = f"with {classes} classes, an entropy is at most {logarithm(counts.base)}({classes}) = {fixed(most, 3)}"
         return Bounds("an entropy is never negative", most, above)
-    if measure == "weight" or (measure in IMPURITIES and not counts.regression):
-        return Bounds("this figure is never negative", 1, "this figure is a share, so it is at most 1")
     return Bounds("this figure is never negative")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
@@ -13,7 +14,7 @@ import pandas as pd
 
 from ..core.arrays import first_best
 from ..core.measures import IMPURITIES, SPLIT_MEASURES
-from ..core.messages import counted, not_found
+from ..core.messages import not_found
 from ..learners.trees.draft import threshold_in
 from ..models.condition_text import masked
 from ..models.nested_dict import is_missing
@@ -103,9 +104,8 @@ def measures_meant(label: Label, in_use: Sequence[str], problem: Problem) -> lis
     keys = [named] if named else [*[asked.own.key] * is_settled, *in_use, asked.own.key, *usual]
     impurities = [IMPURITIES[key] for key in dict.fromkeys(keys)]
     if role == "gain":
-        return [one.gain.key for one in impurities] + ["gain"] * (
-            label.symbol not in ("gain", "δ", "delta") and not named
-        )
+        may_be_entropys = label.symbol not in ("gain", "δ", "delta") and not named
+        return [one.gain.key for one in impurities] + ["gain"] * may_be_entropys
     measures = [one.weighted.key for one in impurities]
     if role == "impurity":  # H(Outlook) may be of the column's own values; I(S, A) and G(A) may be gains.
         measures += ["split_info"] * ("remainder" in measures) + ["gain"] * (label.symbol in ("i", "g"))
@@ -119,8 +119,8 @@ class Solver:
         self, problem: Problem, record: NodeRecord, thresholds: Mapping[Any, Any], subsets: Mapping[Any, Any]
     ) -> None:
         self.problem, self.record, self.thresholds, self.subsets = problem, record, dict(thresholds), subsets
-        self._records: dict[Any, NodeRecord] = {}
-        self._splits: dict[Any, Split] = {}
+        self.variant, self.split = cache(self._variant), cache(self._split)
+        self._with_options = cache(record.with_options)  # The search is run once for all the columns.
         self._counts: dict[Hashable, BranchCounts] = {}
 
     def at(self, record: NodeRecord) -> Solver:
@@ -163,27 +163,19 @@ class Solver:
             return {}
         return {"criterion": CRITERION_OF[measure]}
 
-    def variant(self, name: Hashable, **options: Any) -> tuple[NodeRecord, int]:
+    def _variant(self, name: Hashable, **options: Any) -> tuple[NodeRecord, int]:
         """This node with other options, in a table that holds the column."""
         table, column = self.problem.table_with(name)
-        key = (id(table), *options.items())
-        if key not in self._records:
-            alone = {} if table is self.record.table else {"root": None, "threshold": None}
-            self._records[key] = replace(self.record.under(**options, **alone), table=table)
-        return self._records[key], column
+        if table is self.record.table:
+            return self._with_options(**options), column
+        return replace(self.record.with_options(**options, root=None, threshold=None), table=table), column
 
     def best_split(self, name: Hashable, **options: Any) -> Split:
         record, column = self.variant(name, **options)
         return record.splits.get(column) or record.split(column, record.codes(column))
 
-    def split(self, name: Hashable, threshold: Cut | None = None, **options: Any) -> Split:
+    def _split(self, name: Hashable, threshold: Cut | None = None, **options: Any) -> Split:
         """The split that a column's figures are judged at: the student's, if they gave one."""
-        key = (name, threshold, self.thresholds.get(name), *options.items())
-        if key not in self._splits:
-            self._splits[key] = self._split(name, threshold, options)
-        return self._splits[key]
-
-    def _split(self, name: Hashable, threshold: Cut | None, options: dict[str, Any]) -> Split:
         record, column = self.variant(name, **options)
         if threshold is None and name in self.thresholds:
             threshold = threshold_in(record.table, column, self.thresholds[name])
@@ -243,13 +235,11 @@ class Solver:
 
     def _on_known_rows(self, claim: Claim, usual: Method) -> Iterator[Method]:
         """The node's impurity as C4.5 has it for a column with gaps: of the rows where that column is known."""
-        if claim.column is None and claim.measure in IMPURITIES:
-            with_gaps = [column for column in self.record.table.features if column.has_missing]
-            for column in with_gaps[:MOST_VALUES]:
-                counts = self.counts(self.split(column.name, missing="fractional"))
-                note = f"on the {counted(counts.size(NODE), 'row')} where {name_of(column)} is known"
-                if counts.left_out:
-                    yield Method.of(usual.key, counts, setting=note)
+        with_gaps = [column for column in self.record.table.features if column.has_missing][:MOST_VALUES]
+        for column in with_gaps if claim.column is None and claim.measure in IMPURITIES else ():
+            counts = self.counts(self.split(column.name, missing="fractional"))
+            if counts.left_out:
+                yield Method.of(usual.key, counts, setting=f"on the rows where {name_of(column)} is known")
 
     def _methods_of_a_split(self, claim: Claim, split: Split, usual: Method) -> Iterator[Method]:
         yield from _other_forms(usual.key, usual.counts)

@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
-from ..working.formulas import Expression
+from ..working.formulas import Expression, number, share
 from .comparing import may_follow
 from .labels import measure_in
 from .markup import LIST_MARK, LONGEST_LINE, TextLine, as_a_sentence, outside_brackets, plain
-from .parser import CALL, NUMBER, FormulaParser, PastLimit, formula_in
+from .parser import CALL, NUMBER, FormulaParser, PastLimit
 
 BASES = (2, math.e, 10)  # What an unmarked log may be.
 LONGEST_TITLE = 40
@@ -31,13 +31,11 @@ EQUALS = re.compile(r"(?<![<>!])=(?![<>])")
 OPERATOR = re.compile(r"[+*Σ∑^]|\bfrac|\blog|\)\s*[-/]|\s[-/]\s|[0-9]/[0-9]")
 ONLY_ARITHMETIC = re.compile(r"(?:[-+*/^=.,()\[\]{}_\s0-9x√%]|log|ln|frac|bits?)+")
 SCRAMBLED = re.compile(r"(?<![\w.,/^])(?<!log )[0-9]+\s+[0-9]+(?![.,/]?[0-9])")  # 9 14, for 9/14.
-FRACTION = re.compile(r"frac\s*\{[0-9]+\}\s*\{[0-9]+\}|(?<![.0-9])[0-9]+\s*/\s*[0-9]+(?![.0-9])")
+FRACTION = re.compile(r"(?:frac\s*\{|(?<![.0-9]))([0-9]+)(?:\}\s*\{|\s*/\s*)([1-9][0-9]*)(?![.0-9])")
 REMARK = r"\s+\([0-9]+(?:\)\s*$|\s+[^\W\d]{2})|\s*[-*]+(?:\s*$|\s(?!frac|log)[^\W\d]{2}[^(]*$)"  # (3), (5 rows), * best
 FIGURE_AND_REMARK = re.compile(rf"\s*-?(?:{NUMBER.pattern})(?={REMARK})")
 ASIDE = re.compile(r"(?<!\S)\(((?:[^\W\d](?:[^()]|\([^()]*\)){0,80}[=: ])?-?[0-9.,]+(?: bits)?)\)(?!\s*[-+*/=^(])")
-ALSO = re.compile(
-    r"\b(\w+)\([^()]*\)\s*=\s*(?=\1(\([^()0-9]*\))\s*=)"
-)  # The second label of H(Sunny) = H(Rain) = 0.97.
+SECOND_LABEL = re.compile(r"\b(\w+)\([^()]*\)\s*=\s*(?=\1(\([^()0-9]*\))\s*=)")  # H(Sunny) = H(Rain) = 0.97
 NUMBER_AS_A_VALUE = re.compile(r"(?<=\w)\s*=\s*(?=[0-9]+\s*(?:=(?!>)|(?::|is\b).*[0-9]))")  # H for A = 1 is 0.918
 
 
@@ -93,18 +91,18 @@ class Statement(NamedTuple):
 def joined(lines: Iterable[TextLine]) -> Iterator[TextLine]:
     """Plain lines, where a statement that runs over several is one. It keeps their line breaks."""
     whole, last = TextLine(0, ""), 0
-    for number, written in lines:
-        text = LIST_MARK.sub("", plain(as_a_sentence(written))) if len(written) <= LONGEST_LINE else written
+    for line in lines:
+        text = LIST_MARK.sub("", plain(as_a_sentence(line.text))) if len(line.text) <= LONGEST_LINE else line.text
         if not re.search(r"\w|^[-+=]$|/ .*\\", text):
             continue
         link = _link(whole.text, text) if len(whole.text) + len(text) < LONGEST_LINE else None
         if link is None:
             yield from [whole] if whole.text else []
-            whole = TextLine(number, re.sub(r"^[-+]\s+(?![(\[]*(?:\.?[0-9]|frac).*l(?:og|n))", "", text))
+            whole = TextLine(line.number, re.sub(r"^[-+]\s+(?![(\[]*(?:\.?[0-9]|frac).*l(?:og|n))", "", text))
         else:
-            breaks = "\n" * (number - last)
+            breaks = "\n" * (line.number - last)
             whole = whole._replace(text=f"{whole.text}{link}{breaks} {_without_label(whole.text, text)}")
-        last = number
+        last = line.number
     yield from [whole] if whole.text else []
 
 
@@ -147,11 +145,11 @@ def sentences_in(line: TextLine, base: float) -> Iterator[list[Statement]]:
     line = line._replace(text=NUMBER_AS_A_VALUE.sub(lambda sign: " is " + "\n" * sign[0].count("\n"), text))
     shown = outside_brackets(line.text)
     for start, end in _spans(SENTENCE_END, shown, 0, len(shown)):
-        bases = (base, *BASES) if re.search("(?i)lo?g", line.text[start:end]) else (base,)
         clauses = list(_spans(CLAUSE_END, shown, start, end))
-        readings = ([one for span in clauses for one in Clause(line, shown, b).statements(*span)] for b in bases)
+        readers = [ClauseReader(line, shown, one) for one in (base, *BASES)]
+        readings = ([one for span in clauses for one in reader.statements(*span)] for reader in readers)
         usual = next(readings)
-        yield usual if _adds_up(usual) else next(filter(_adds_up, readings), usual)
+        yield next((each for each in chain([usual], readings) if not any(one.broken_step for one in each)), usual)
 
 
 def _opened(aside: re.Match[str]) -> str:
@@ -160,10 +158,6 @@ def _opened(aside: re.Match[str]) -> str:
         return f", {aside[1]},"
     is_after_words = re.search(r"[^\W\d]{2}\s*$", aside.string[: aside.start()][-9:])
     return aside[1] if is_after_words and FIGURE.fullmatch(aside[1]) else aside[0]
-
-
-def _adds_up(statements: Iterable[Statement]) -> bool:
-    return not any(statement.broken_step for statement in statements)
 
 
 def statement_in(cell: Any, base: float) -> Statement | None:
@@ -184,7 +178,7 @@ def _spans(separator: re.Pattern[str], text: str, start: int, end: int) -> Itera
     yield start, end
 
 
-class Clause:
+class ClauseReader:
     """Reads the statements in a part of a line. `shown` is the line's text outside its brackets."""
 
     def __init__(self, line: TextLine, shown: str, base: float) -> None:
@@ -224,7 +218,7 @@ class Clause:
                 return
         line = statement.steps[-1].line if statement.steps else self._line_at(end)
         yield statement._replace(words=" = ".join(words).strip(), line=line)
-        for name, subject in ALSO.findall(self.text, start, end) if statement.figure else ():
+        for name, subject in SECOND_LABEL.findall(self.text, start, end) if statement.figure else ():
             yield Statement(name + subject, statement.steps[-1:], line)
 
     def _with_symbols(self, statement: Statement, side: str, words: list[str]) -> Statement:
@@ -235,7 +229,7 @@ class Clause:
         elif "..." not in side and (FIGURE.search(side) or ("log" in side and FRACTION.search(side))):
             return statement._replace(unread=side.strip())
         elif not statement.weights and not re.search(r"log|\^", side):
-            return statement._replace(weights=tuple(filter(None, map(formula_in, FRACTION.findall(side)))))
+            return statement._replace(weights=tuple(share(number(a), number(b)) for a, b in FRACTION.findall(side)))
         return statement
 
     def _step_at(self, start: int, end: int) -> tuple[Expression, int, int] | None:
@@ -259,7 +253,7 @@ class Clause:
         return None if goes_on else (expression, start, start + parser.place)
 
     def _step_in_prose(self, start: int, end: int, is_followed: bool) -> tuple[Expression, int, int] | None:
-        """The first arithmetic that words lead up to. A whole number is not, unless it ends `entropy is 1`."""
+        """The first arithmetic that words lead up to: a formula if an = sign follows, and otherwise a figure."""
         for found in re.finditer(rf"(?<![a-zA-Z0-9_.,])(?:[-(\[0-9.√]|log|frac|{CALL})", self.shown[start:end]):
             at = start + found.start()
             before = self.shown[start:at]
@@ -269,20 +263,11 @@ class Clause:
             step = None if re.search(r"[<>]=?\s*$", before) else self._step_at(at, end)
             if not step:
                 continue
-            text, ends_here = (
-                self.text[at : step[2]],
-                not re.search(r"\w", self.text[step[2] : end].replace("bits", "")),
-            )
+            expression, _, after = step
+            text, ends_here = self.text[at:after], not re.search(r"\w", self.text[after:end].replace("bits", ""))
             is_linked = re.search(r"(?:\b(?:is|of|\d+ +\d+)|^)\s*$", before) or measure_in(before.split()[-1]).role
-            if (
-                is_followed
-                and step[0].kind != "number"
-                and ends_here
-                and not re.fullmatch(r"\([0-9,]+\)|\d+-\d+", text)
-            ):
-                return step
-            if not is_followed and (
-                FIGURE.search(text) or "log" in text or (is_linked and ends_here and step[0].is_figure)
-            ):
+            is_a_formula = expression.kind != "number" and not re.fullmatch(r"\([0-9,]+\)|\d+-\d+", text)
+            is_a_figure = FIGURE.search(text) or "log" in text or (is_linked and ends_here and expression.is_figure)
+            if (is_a_formula and ends_here) if is_followed else is_a_figure:
                 return step
         return None

@@ -16,7 +16,7 @@ from ..core.measures import GAINS, IMPURITIES, WEIGHTED
 from ..tables.columns import MISSING
 from ..working.formulas import Expression, Name
 from ..working.problem import condition_meant
-from .comparing import cost, differences, is_close, is_near, is_plain, number_by_number, shape_of, totals_in
+from .comparing import cost, differences, is_close, is_plain, number_by_number, shape_of, totals_in
 from .findings import Claim
 from .labels import SIDE_ROLES, SPLIT_ROLES, WHOLE_TABLE, Label, Measure, NamedTest, Vocabulary, squeezed
 from .solver import Solution, Solver, measures_meant
@@ -26,6 +26,7 @@ MOST_NEARBY = 25  # Nodes, columns, branches or thresholds, among which a formul
 MOST_IN_A_HEADING = 3  # With more words that are not understood, a sentence may only mention a branch in passing.
 FEW_NUMBERS = 5  # A column with no more values than this is often worked as a category.
 COMPARISON = re.compile(r"(?i)\b(?:by|than|from|exceeds?|over|above|below|under|least|most|nearly|\d+ +\d+)\W*$")
+VARIABLE = re.compile(r"[a-z.]+(?:_[a-z]+)+")
 UNCLEAR = "it is not clear what this is a figure of"
 
 
@@ -114,6 +115,16 @@ class Subject(NamedTuple):
         return shows_enough and not number_by_number(formula, self.solution.usual.formula)
 
 
+def _is_in_passing(statement: Statement, label: Label, subject: Subject) -> bool:
+    """Whether a number may be no result: `higher than 0.5`, `H = 0 if it is pure`, or code's `min_gain = 0.01`."""
+    figure, is_bare = statement.steps[-1].expression, not (statement.formula or label.names_subject or label.node_words)
+    is_wordy = label.unknown_words > MOST_IN_A_HEADING and not label.names_subject
+    is_vague = is_wordy or COMPARISON.search(statement.words) or (label.unknown_words and figure.decimals < 2)
+    is_assigned = label.unknown_words and VARIABLE.fullmatch(statement.words)
+    is_a_limit = abs(figure.value) in (0, 1) and subject.rows.is_entered
+    return bool((is_vague and statement.is_in_prose) or (is_bare and (is_assigned or is_a_limit)))
+
+
 class Place:
     """Where a text has got to: in the tree, among the columns, and among the measures."""
 
@@ -128,8 +139,8 @@ class Place:
         self.measure = Measure()  # The latest that was named.
         self.impurities: list[str] = []  # Those that have figures, the latest first.
         self.meanings: dict[Hashable, str] = {}  # What each word that courses use in two ways was found to mean.
-        self.figures: dict[Name | None, Expression] = {}
-        self.since_heading: set[Name | None] = set()  # The figures that were given under the latest heading.
+        self.given: set[Name | None] = set()  # The figures that the text has given...
+        self.since_heading: set[Name | None] = set()  # ...and those under its latest heading.
 
     def read(self, text: str, upcoming: Sequence[Hashable] = ()) -> Label:
         """What a text names here. `upcoming` has the next column that is named, which a value may be of."""
@@ -190,25 +201,18 @@ class Place:
             self.turn_to(rows.column, rows.test.cut if rows.test.is_a_cut else None)
         self.is_column_open &= not (rows.is_entered and is_new)
 
-    def follow_figure(self, subject: Subject, figure: Expression) -> None:
-        """Note a figure, and go to its subject unless it is only repeated from a node above."""
+    def follow_figure(self, subject: Subject) -> None:
+        """Note that a subject has its figure, and go to that subject."""
         claim, is_of_a_split = subject.solution.claim, subject.solution.usual.key[1] is None
-        is_recalled = self._is_repeated(subject, figure) and self.here.is_entered and subject.rows is not self.here
         impurity = IMPURITIES.get(claim.measure) or WEIGHTED.get(claim.measure) or GAINS.get(claim.measure)
         self.impurities = list(dict.fromkeys([*([impurity.own.key] if impurity else []), *self.impurities]))
-        self.figures[subject.name] = figure
+        self.given.add(subject.name)
         self.since_heading.add(subject.name)
         subject.node.is_entered |= claim.column is not None
         subject.node.scored |= {claim.column} if is_of_a_split else set()
-        if is_recalled and subject.rows in self.here.lineage():
-            return
         self.go_to(subject.rows)
         if is_of_a_split:
             self.column, self.is_column_open, self.threshold = claim.column, False, claim.threshold
-
-    def _is_repeated(self, subject: Subject, figure: Expression) -> bool:
-        earlier = self.figures.get(subject.name)
-        return earlier is not None and (is_near(figure, earlier.value) or is_near(earlier, figure.value))
 
     def tree(self) -> list[WrittenNode]:
         """The mixed nodes of the student's tree, as far as it goes, and then of the algorithm's."""
@@ -229,29 +233,20 @@ class Place:
         if measures and (shape or len(set(measures)) == 1):
             self.meanings[self._word(named)] = measures[0]
         nearest = min(readings, key=lambda one: cost(differences(formula, one.solution.usual.formula)), default=None)
-        is_sure = bool(
-            nearest and (self._is_sure(statement, label, readings[0]) or self._is_due(formula, label, nearest))
-        )
-        for nearby in [] if fitting else self._nearby(statement, label, readings, is_sure):
+        is_sure = nearest and (self._is_sure(statement, label, readings[0]) or self._is_due(formula, label, nearest))
+        for nearby in [] if fitting else self._nearby(statement, label, readings, bool(is_sure)):
             alike = list({one.name: one for one in nearby if one.fits(statement)}.values())
             fitting = [one for one in alike if one.has_counts_of(formula)]
-            if len(fitting) != 1:  # Or it may say again what was said at another node.
-                recalled = (one for one in alike if one.solution.claim.column in label.columns)
-                fitting = [one for one in recalled if self._is_repeated(one, formula)]
-            if alike and not fitting:
-                title = (
-                    f"{alike[0].solution.title}{f' under {alike[0].node.record.title}' * bool(alike[0].node.parent)}"
-                )
-                return f"it is right only if you mean {title}" if label.names_subject else UNCLEAR
-            if fitting:
+            if len(fitting) == 1:
                 break
-        if fitting:
-            self.last_node = fitting[0].node
-            return fitting[0]
-        if not nearest or not is_sure:
-            return UNCLEAR
-        self.last_node = nearest.node if self.is_clear else self.last_node
-        return nearest
+            if alike:
+                under = f" under {alike[0].node.record.title}" if alike[0].node.parent else ""
+                return (
+                    f"it is right only if you mean {alike[0].solution.title}{under}" if label.names_subject else UNCLEAR
+                )
+        subject = fitting[0] if fitting else nearest if is_sure else None
+        self.last_node = subject.node if subject and (fitting or self.is_clear) else self.last_node
+        return subject or UNCLEAR
 
     def _with_a_measure(self, label: Label, shape: str | None) -> Label:
         """A label that names no measure, with that of its formula's shape or else of the heading above."""
@@ -261,22 +256,20 @@ class Place:
         return replace(label, measure=Measure(role, None if shape else self.measure.impurity), symbol="")
 
     def _is_sure(self, statement: Statement, label: Label, subject: Subject) -> bool:
-        """Whether the words alone give a statement's measure and its subject, so that it may be marked wrong."""
+        """Whether the words alone give a statement's measure and its subject, so that it may be marked wrong.
+
+        They do if they name both; or name one, and the heading above gives the other.
+        """
         claim, is_understood = subject.solution.claim, not label.unknown_words
-        figure, is_wordy = statement.steps[-1].expression, label.unknown_words > MOST_IN_A_HEADING
-        is_vague = COMPARISON.search(statement.words) or (not is_understood and figure.decimals < 2)
-        is_vague = is_vague or (is_wordy and not label.names_subject)
         values = len(self.vocabulary.levels.get(claim.column, ()))
         is_uncut = claim.threshold is None and label.columns and claim.column not in subject.node.solver.thresholds
-        if (is_vague and statement.is_in_prose) or (is_uncut and 2 < values <= FEW_NUMBERS) or label.side:
+        if _is_in_passing(statement, label, subject) or (is_uncut and 2 < values <= FEW_NUMBERS) or label.side:
             return False
         if not label.measure.is_main:  # Then it must be a name alone, under a heading that names the measure.
             is_a_name = is_understood and not label.measure.role and (label.names_subject or self.is_new_branch)
             return is_a_name and bool(shape_of(statement.formula) or not statement.formula)
         if label.names_subject or label.is_qualified:
             return label.names_subject
-        if abs(figure.value) in (0, 1) and not (statement.formula or label.node_words) and subject.rows.is_entered:
-            return False  # Code starts a sum at 0, and prose says when an entropy is 0 or 1.
         is_under_a_heading = subject.rows is not self.start or claim.column is not None
         is_expected = is_under_a_heading or bool(label.node_words) or (is_understood and not statement.formula)
         return (is_expected and subject.name not in self.since_heading) or (bool(label.node_words) and is_understood)
@@ -310,7 +303,7 @@ class Place:
             tests = [test for column in columns for test in node.tests_of(column)]
             branches = [replace(each, tests=[test]) for each in labels[:2] for test in tests]
             yield [one for each in splits + branches for one in self._readings(each, None, node)]
-        is_left = named and (named[0].name in self.figures or named[0].node.chosen or not named[0].node.is_mixed)
+        is_left = named and (named[0].name in self.given or named[0].node.chosen or not named[0].node.is_mixed)
         if is_open or label.is_qualified or (is_left and not self.is_clear):
             yield [one for start in self.tree() for each in labels for one in self._readings(each, None, start, True)]
 

@@ -12,7 +12,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import groupby, zip_longest
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 
@@ -109,6 +109,10 @@ class Row:
         if of == "row" and measure in IMPURITIES and column is not None:  # A column's impurity is the weighted one.
             return claim._replace(measure=IMPURITIES[measure].weighted.key)
         return Claim(measure, label=label, written=cell, line=self.line)
+
+
+Cells: TypeAlias = list[tuple[Row, Any]]
+SolverOf: TypeAlias = Callable[[Row], Solver] | None  # The solver for each row's node.
 
 
 class AnswerTable:
@@ -230,7 +234,7 @@ class AnswerTable:
             return [*map(Meaning, own), *splits, *(Meaning(key, "node") for key in own if not label.is_qualified)]
         return [*terms, *splits] if role == "term" else [*splits, *terms]
 
-    def _every_meaning(self, cells: Sequence[tuple[Row, Any]]) -> list[Meaning]:
+    def _every_meaning(self, cells: Cells) -> list[Meaning]:
         """What an unknown heading may mean. A count has no decimals, and a split has only one of each figure."""
         classes, splits = self.classes[:MOST_TRIED], {(row.node, row.column, row.threshold) for row, _ in cells}
         are_whole = not any(figure.decimals for figure in filter(None, (_figure(cell) for _, cell in cells)))
@@ -240,11 +244,11 @@ class AnswerTable:
         terms = [Meaning("term", label=key) for key in IMPURITIES]
         return [*counts, *of_rows, *(Meaning(key, "split") for key in scores), *terms]
 
-    def claims(self, solver_of: Callable[[Row], Solver] | None, in_use: Sequence[str] = ()) -> list[tuple[Row, Claim]]:
+    def claims(self, solver_of: SolverOf, in_use: Sequence[str] = ()) -> list[tuple[Row, Claim]]:
         """What each cell says; an empty one's has None written. With no solvers, headings have their usual meaning."""
         named = [one.measure.impurity for one in self.labels if one.measure.role in ("impurity", "weighted")]
         figures = [place for place, kind in enumerate(self.kinds) if kind == "figure"]
-        groups: dict[Any, tuple[Label, list[tuple[Row, Any]]]] = {}  # The cells that share a measure.
+        groups: dict[Any, tuple[Label, Cells]] = {}  # The cells that share a measure.
         for row in self.rows:
             steps = " = ".join(str(row.cells[place]) for place in figures if row.cells[place] is not None)
             groups |= {(None, row): (row.label, [(row, steps)])} if row.label and steps else {}
@@ -261,13 +265,7 @@ class AnswerTable:
                 claims += [(row, claim._replace(line=line))] if claim else []
         return claims
 
-    def _chosen(
-        self,
-        label: Label,
-        meanings: list[Meaning],
-        cells: list[tuple[Row, Any]],
-        solver_of: Callable[[Row], Solver] | None,
-    ) -> Meaning | None:
+    def _chosen(self, label: Label, meanings: list[Meaning], cells: Cells, solver_of: SolverOf) -> Meaning | None:
         """The meaning that most cells fit. An unknown heading, or a mere letter, gets one only if nearly all do."""
         filled = [(row, cell) for row, cell in cells if _figure(cell)][:MOST_TRIED]
         is_known = bool(meanings) and (len(label.text) > 1 or len(meanings) == 1)
@@ -304,7 +302,7 @@ class AnswerTable:
             return row.column if is_a_tick else None
         return None if cell is None else plain(cell)
 
-    def add_to(self, by_node: dict[str | None, NodeAnswer], solver_of: Callable[[Row], Solver] | None = None) -> None:
+    def add_to(self, by_node: dict[str | None, NodeAnswer], solver_of: SolverOf = None) -> None:
         """Add what the table says to each node's work. None is the node that has no name."""
         claims = self.claims(solver_of)
         for row in self.rows:

@@ -40,7 +40,7 @@ def judge_working(text: str, solver: Solver, marking: Marking) -> tuple[list[Fin
     if base == options.log_base or options.base or options.preset.charges_thresholds or re.search(r"\bbits?\b", text):
         return reader.read(), []
     to_bits = f"For bits, multiply each entropy and gain by {fixed(math.log2(base), 3)}."
-    reader = TextReader(solver.at(solver.record.under(base=base)), marking, blocks)
+    reader = TextReader(solver.at(solver.record.with_options(base=base)), marking, blocks)
     return reader.read(), [f"Your logarithm is {logarithm(base)}. {to_bits}"]
 
 
@@ -79,9 +79,8 @@ class TextReader:
         judged += [(one.solver, found) for one in self.conclusions for found in judge_conclusion(one, self.answers)]
         findings = [at_node(finding, solver.record.title, self.place.start.record.title) for solver, finding in judged]
         lines = {finding.line for finding in findings}
-        findings[:0] = [
-            one for one in self.findings if not (one.measure == "counts" and one.sound and one.line in lines)
-        ]
+        others = [one for one in self.findings if not (one.measure == "counts" and one.sound and one.line in lines)]
+        findings = others + findings
         if not findings:
             raise ValueError("working= has no line like 'Gain(Wind) = 0.940 - 0.892 = 0.048'; for a file, pass it open")
         return sorted({(one.line, one.message): one for one in findings}.values(), key=lambda one: one.line or 0)
@@ -218,7 +217,7 @@ class TextReader:
     def _answer(self, subject: Subject, statement: Statement) -> None:
         solution = subject.solution._replace(claim=subject.solution.claim._replace(line=statement.line))
         self.answers.append(Answer(subject.node.solver, solution, statement))
-        self.place.follow_figure(subject, statement.steps[-1].expression)
+        self.place.follow_figure(subject)
         if statement.unread:
             self._not_checked(Statement(statement.unread, line=statement.line), "this step is not all in numbers")
 
@@ -233,8 +232,8 @@ class TextReader:
         if not (MIDPOINT.fullmatch(str(formula)) if formula else is_named):
             return False
         self.place.turn_to(column, str(figure))
-        finding = Finding.on(Claim("threshold", column, line=statement.line), figure.value, figure.value, "right")
-        self.findings += [finding.adding(f"Threshold: {formula} = {figure}.")] if formula else []
+        claim, message = Claim("threshold", column, line=statement.line), f"Threshold: {formula} = {figure}."
+        self.findings += [Finding.on(claim, figure.value, figure.value, "right", None, message)] if formula else []
         return True
 
     def _not_checked(self, statement: Statement, why: str) -> None:
@@ -306,7 +305,7 @@ class TextReader:
             self.findings += [Finding.not_checked(one.message, one.line) for one in unread]
             self.answers += answers
             for answer in answers:
-                place.follow_figure(Subject(node, answer.solution, node), answer.given)
+                place.follow_figure(Subject(node, answer.solution, node))
         for row in table.rows:
             self._other_cells(table, row, self._node_in(row, start))
         place.go_to(node)

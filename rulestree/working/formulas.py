@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from ..core.arrays import Array
 from ..core.measures import ENTROPY, GAINS, IMPURITIES, SPLIT_MEASURES, WEIGHTED, Impurity
@@ -51,7 +51,6 @@ class Expression:
     text: str = ""  # Of a number or a call, as it is written.
     decimals: int = 0  # Of a number that may have been rounded.
     name: Name | None = None
-    by_hand: dict[int, Any] = field(default_factory=dict)  # What rounding on the way gives, once that is worked out.
 
     def __neg__(self) -> Expression:
         return operation("minus", self)
@@ -98,12 +97,6 @@ class Expression:
         for part in self.parts:
             yield from part.walk()
 
-    def evaluate(self, figures: Mapping[Name, float]) -> float:
-        """Its value, if the named parts had these values."""
-        if self.name and self.name in figures:
-            return figures[self.name]
-        return result(self.kind, [part.evaluate(figures) for part in self.parts]) if self.parts else self.value
-
     def rewritten(self, replacement: Callable[[Expression], Expression | None]) -> Expression:
         """A copy in which each outermost part that has a replacement is replaced."""
         parts = [replacement(part) or part.rewritten(replacement) for part in self.parts]
@@ -141,6 +134,8 @@ def result(kind: str, values: Sequence[float]) -> float:
     """What an operation gives; NaN where it has no result, as in a division by zero."""
     try:
         return OPERATIONS[kind](*values)
+    except OverflowError:
+        return math.inf
     except (ArithmeticError, ValueError):
         return math.nan
 
@@ -285,10 +280,8 @@ class BranchCounts:
         classes = [c for c, total in enumerate(self.node) if total]
         for branch in range(len(self.branches)):
             for c in classes:
-                is_uniform = form == "sqrt_uniform"
-                expected = (
-                    exact(self.size(branch) / len(classes)) if is_uniform else self.formula(f"expected {c}", branch)
-                )
+                equal_share = exact(self.size(branch) / len(classes))
+                expected = equal_share if form == "sqrt_uniform" else self.formula(f"expected {c}", branch)
                 gap = self.formula(f"count {c}", branch) - expected
                 term = (exact(max(0, abs(gap.value) - 0.5)) if form == "yates" else gap) ** 2 / expected
                 yield term**0.5 if form.startswith("sqrt") else term

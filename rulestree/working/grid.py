@@ -53,6 +53,13 @@ class Layout:
         self.notation = Notation(record, int(decimals))
         self.impurity, self.gain = self.criterion.impurity, self.criterion.gain
         self.classes = [c for c in self.schema.class_order if record.counts[c]]
+        self._printed_classes = self.classes if len(self.classes) <= MOST_CLASSES else []
+
+    @property
+    def steps(self) -> list[str]:
+        """The figures of a split that are printed. Books that split by variance often give its squared error."""
+        by_variance = self.impurity is measures.VARIANCE and self.record.choice.price is None
+        return ["sse", *self.record.steps] if by_variance else self.record.steps
 
     @cached_property
     def shown(self) -> dict[int, Split]:
@@ -73,10 +80,7 @@ class Layout:
             usual += [key for key, one in measures.SPLIT_MEASURES.items() if not one.impurity.regression]
         splits = list(self.record.charged.values())
         cuts = [np.nan if split.threshold is None else split.column.show(split.threshold) for split in splits]
-        figures = {
-            name: np.array([split.figures[name] for split in splits])
-            for name in dict.fromkeys(usual + self.record.steps)
-        }
+        figures = {name: np.array([split.figures[name] for split in splits]) for name in usual + self.record.steps}
         index = pd.Index([split.column.name for split in splits], name="column", tupleize_cols=False)
         exact = any(isinstance(cut, str) or (isinstance(cut, int) and abs(cut) > 2**53) for cut in cuts)
         return pd.DataFrame({"threshold": np.array(cuts, dtype=object if exact else float), **figures}, index)
@@ -91,10 +95,6 @@ class Layout:
         if self.criterion.against_expected:
             return [*(classes or ["Rows"]), *(f"Expected {name}" for name in classes)]
         return [*(classes or ["Rows"]), "Weight", self.impurity.own.heading]
-
-    @property
-    def _printed_classes(self) -> list[int]:
-        return self.classes if len(self.classes) <= MOST_CLASSES else []
 
     def branch_cells(self, table: Array, whole: float) -> Iterator[list[str]]:
         """The cells under `branch_headings` for a table's first branches. Weights are shares of `whole` rows."""
@@ -111,12 +111,6 @@ class Layout:
 
     def labels(self, split: Split) -> list[str]:
         return [NO_SPLIT if isinstance(c, Among) and c.negated else branch_label(c) for c in split.conditions]
-
-    @property
-    def steps(self) -> list[str]:
-        """The figures of a split that are printed. Books that split by variance often give its squared error."""
-        by_variance = self.impurity is measures.VARIANCE and self.record.choice.price is None
-        return ["sse", *self.record.steps] if by_variance else self.record.steps
 
     def grid(self) -> Grid:
         steps = self.steps
@@ -141,6 +135,7 @@ class Layout:
         return rows
 
     def note(self, row: int) -> str:
+        """What is said beside a column's figures: that it is chosen or tied, or why it cannot be."""
         choice, split, tied = self.record.choice, self.record.charged[row], self.record.tied
         cuts = self.record.compared(row) if split.threshold is not None else 0
         notes = [f"best of {cuts} thresholds"] if cuts > 1 else []
@@ -288,12 +283,10 @@ def merges(layout: Layout, row: int) -> Iterator[Block]:
         values = ", ".join(quoted(group.column.show(value)) for value in group.values)
         return f"{{{values}}} or missing" if group.missing else f"{{{values}}}"
 
-    name = name_of(record.table.columns[column])
-    until = f"while that loses less than a branch costs: {worth} bits"
-    yield Paragraph(f"The values of {name} that are most alike merge, {until}.")
-    rows = [
-        [f"{label(one.first)} with {label(one.second)}", layout.figure(one.loss / bit)] for one in made[-MOST_MERGES:]
-    ]
+    alike = f"The values of {name_of(record.table.columns[column])} that are most alike"
+    yield Paragraph(f"{alike} merge, while that loses less than a branch costs: {worth} bits.")
+    last = made[-MOST_MERGES:]
+    rows = [[f"{label(one.first)} with {label(one.second)}", layout.figure(one.loss / bit)] for one in last]
     heading = "Merge" if len(rows) == len(made) else f"The last {len(rows)} of {len(made)} merges"
     yield Grid([heading, "Bits lost"], rows, prose=0, wraps=True)
 
@@ -359,18 +352,15 @@ def node_sum(layout: Layout, lengths: Lengths, node: int, children: Sequence[int
 
 def page(layout: Layout, full: bool, named: bool = True) -> Document:
     """One node's working. Without `named`, a heading has already said which node this is."""
-    record = layout.record
+    record, worked = layout.record, layout.notation.impurity
     document: Document = [_opening(layout, full, named)]
     if not record.table.features and not layout.schema.regression:  # Only a node's counts were given.
         others = (one for one in IMPURITIES.values() if not one.regression and one is not layout.impurity)
-        return document + [
-            Paragraph(f"{one.own.heading} = ", layout.notation.impurity(one, record.counts)) for one in others
-        ]
+        return document + [Paragraph(f"{one.own.heading} = ", worked(one, record.counts)) for one in others]
     if named or record.stop not in ("pure", "max_depth", "too_few", "min_cv", "unpromising"):
         if layout.shown:
             document.append(layout.grid())
-        more = len(record.charged) - len(layout.shown)
-        if more:
+        if more := len(record.charged) - len(layout.shown):
             document.append(Paragraph(f"... and {counted(more, 'column')} with lower scores; to_frame() has them all."))
         if full:
             for row, split in layout.shown.items():
@@ -393,12 +383,12 @@ def _opening(layout: Layout, full: bool, named: bool) -> Paragraph:
         start += f": {wording.makeup(layout.schema, record.outcome)}."
     if layout.criterion.against_expected:
         return Paragraph(start)
-    return Paragraph(
-        f"{start}  {layout.impurity.own.heading} = ", layout.notation.impurity(layout.impurity, record.counts, full)
-    )
+    worked = layout.notation.impurity(layout.impurity, record.counts, full)
+    return Paragraph(f"{start}  {layout.impurity.own.heading} = ", worked)
 
 
 def _arithmetic(layout: Layout, row: int, split: Split) -> Iterator[Block]:
+    """Every formula of one column's split, written out."""
     notation, impurity = layout.notation, layout.impurity.own.heading
     if split.threshold is not None and layout.record.options.splitter != "random" and row not in layout.record.given:
         yield from _thresholds(layout, row, split)

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cached_property
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -30,6 +27,7 @@ def paths_of(model: DecisionTree) -> list[tuple[Condition, ...]]:
 
 
 def titles_of(model: DecisionTree) -> list[str]:
+    """Each node's path, as it is printed."""
     return [joined(path) or "All rows" for path in paths_of(model)]
 
 
@@ -64,19 +62,14 @@ class History:
         self.unpruned = [node in unpruned for node in self.in_draft]  # Whether pruning left each node's split...
         self.kept = [node in kept for node in self.in_draft]  # ...and whether it is in the final tree.
         self.added = [index for index, node in enumerate(self.final.nodes) if node.conditions and index not in shared]
+        self.has_kept_split = list(self.kept)  # Whether its own split, or one below it, is.
+        for index, node in reversed(list(enumerate(self.grown.nodes))):
+            self.has_kept_split[index] |= any(self.has_kept_split[child] for child in node.children)
 
-    @cached_property
-    def leads_on(self) -> list[bool]:
-        """Whether each node's split, or one below it, is in the final tree."""
-        leads_on = list(self.kept)
-        for index in reversed(range(len(leads_on))):
-            leads_on[index] |= any(leads_on[child] for child in self.grown.nodes[index].children)
-        return leads_on
-
-    def decisions(self) -> list[dict[str, Any]]:
-        """Every pruning decision in the order made. `index` is the node where its split grew."""
+    def decisions(self) -> pd.DataFrame:
+        """Every pruning decision in the order made. A node is named by where its split grew."""
         index_of, loss = {node: index for index, node in enumerate(self.in_draft)}, self.table.loss
-        collapsed, decisions = set[int](), []
+        paths, collapsed, lines = paths_of(self.grown), set[int](), []
         for made in self._passes:
             figures = [loss.sizes(made.summaries), loss.errors(made.summaries)]
             figures += [np.where(one == np.inf, np.nan, one) for one in (made.as_leaf, made.as_subtree, made.as_branch)]
@@ -84,19 +77,8 @@ class History:
                 if split in collapsed or (made.basis == "training" and after != LEAF):
                     continue
                 collapsed |= {split} if made.basis == "training" else set()
-                decision = {"index": index_of[split], "depth": len(self.paths[index_of[split]]), "basis": made.basis}
-                decision |= dict(zip(["rows", "errors", *ESTIMATES], numbers))
-                decision["decision"] = "leaf" if after == LEAF else "keep" if after == split else "raise"
-                decisions.append(decision)
-        return decisions
-
-    @cached_property
-    def paths(self) -> list[tuple[Condition, ...]]:
-        return paths_of(self.grown)
-
-    def pruning(self, decisions: list[dict[str, Any]]) -> pd.DataFrame:
-        """These decisions as a frame, with each one's path and column."""
-        frame = pd.DataFrame(decisions, columns=["depth", "basis", "rows", "errors", *ESTIMATES, "decision"])
-        frame.insert(0, "node", [joined(merged(self.paths[one["index"]])) or "All rows" for one in decisions])
-        frame.insert(2, "split", [name_of(self.grown.nodes[one["index"]].conditions[0].column) for one in decisions])
-        return frame
+                path, column = paths[index_of[split]], name_of(self.grown.nodes[index_of[split]].conditions[0].column)
+                decision = "leaf" if after == LEAF else "keep" if after == split else "raise"
+                lines.append([joined(merged(path)) or "All rows", len(path), column, made.basis, *numbers, decision])
+        header = ["node", "depth", "split", "basis", "rows", "errors", *ESTIMATES, "decision"]
+        return pd.DataFrame(lines, columns=header)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -79,7 +79,7 @@ class NodeRecord:
         return cls(searched, options, schema, np.arange(len(table.y)), searched.weights)
 
     def child(self, condition: Condition, table: Table | None = None) -> NodeRecord:
-        """`table` holds the condition's column, if ours does not."""
+        """The node of the rows that pass a condition. `table` holds the condition's column, if ours does not."""
         if condition.as_heaviest:
             condition = condition._replace(missing=False, as_heaviest=False)
         cells = (table or self.table).rows()[condition.column].take(self.rows)
@@ -99,10 +99,11 @@ class NodeRecord:
 
     @property
     def promising(self) -> bool:
+        """Whether the chosen split's gain clearly exceeds its price, if it has one."""
         promising = self.choice.promising
         return promising is None or any(promising[row, 0] for row in self.tied[:1])
 
-    def under(self, **options: Any) -> NodeRecord:
+    def with_options(self, **options: Any) -> NodeRecord:
         """The same rows, with other options."""
         return replace(self, options=replace(self.options, **options))
 
@@ -189,14 +190,9 @@ class NodeRecord:
             return None
         if (self.choice.candidates.gain > -np.inf).any():
             return "no_gain" if self.choice.enough.any() else "min_gain"
-        return "too_small" if self._rows_differ else "no_split"
-
-    @property
-    def _rows_differ(self) -> bool:
-        if any(len(split.conditions) > 1 for split in self.splits.values()):
-            return True
-        ordered = self.table.ordered.nonzero()[0].tolist()
-        return any(self.thresholds(column).low for column in ordered if column not in self.given)
+        ordered = [column for column in self.table.ordered.nonzero()[0].tolist() if column not in self.given]
+        has_values = any(len(split.conditions) > 1 for split in self.splits.values())
+        return "too_small" if has_values or any(self.thresholds(column).low for column in ordered) else "no_split"
 
     @cached_property
     def tied(self) -> list[int]:
@@ -284,6 +280,7 @@ class NodeRecord:
         return np.asarray(self.table.codes[column].take(self.rows), dtype=np.intp)
 
     def tabulate(self, branch: Array, count: int) -> Array:
+        """The table of a split, as a Split has it, from each row's branch."""
         if not self.table.target.ordered:
             return summarise(self.table, Positions(self.rows, branch, self.weights), count).T
         y, weights = self.table.y[self.rows] - self.summary[0, 1], 1.0 if self.weights is None else self.weights
@@ -307,10 +304,8 @@ class NodeRecord:
         for number, group in groups.items():
             known = [code for code in group if code != MISSING]
             renumbered[number] = known[0] if known else MISSING if number == MISSING else codes[-1] + 1
-        members = {renumbered[number]: group for number, group in groups.items()}
-        split = self._scored(
-            column, None, renumbered[branch], lambda number: value_condition(self.table, column, members[number])
-        )
+        conditions = {renumbered[one]: value_condition(self.table, column, group) for one, group in groups.items()}
+        split = self._scored(column, None, renumbered[branch], conditions.__getitem__)
         if split.column.holds == "levels":
             return split._replace(conditions=with_neighbours(split.conditions, self.path))
         if self.options.preset.categories == "merged" and not split.column.ordered:
@@ -318,6 +313,7 @@ class NodeRecord:
         return split
 
     def cut(self, column: int, threshold: Number | None, missing_side: int = MISSING) -> Split:
+        """A split at a threshold; with none, of the known values from the missing ones."""
         below = 0 if threshold is None else self.table.last_code(column, threshold)
         branch = branches(self.codes(column), np.asarray(False), np.asarray(below), np.asarray(missing_side))
         condition = partial(threshold_condition, self.table.columns[column], threshold, missing_side=missing_side)
@@ -341,16 +337,11 @@ class NodeRecord:
         return score(table, left_out, self.schema.regression, self.options.log_base)
 
     @cached_property
-    def _thresholds(self) -> dict[tuple[int, int], Thresholds]:
-        return {}
+    def thresholds(self) -> Callable[..., Thresholds]:
+        """Gives an ordered column's thresholds, with missing values on a side if one is named. They are kept."""
+        return cache(self._every_threshold)
 
-    def thresholds(self, column: int, missing_side: int = MISSING) -> Thresholds:
-        """An ordered column's thresholds, with missing values on this side. They are worked out once."""
-        if (column, missing_side) not in self._thresholds:
-            self._thresholds[column, missing_side] = self._every_threshold(column, missing_side)
-        return self._thresholds[column, missing_side]
-
-    def _every_threshold(self, column: int, missing_side: int) -> Thresholds:
+    def _every_threshold(self, column: int, missing_side: int = MISSING) -> Thresholds:
         batch, codes = self.batch, self.codes(column)
         counts = batch.count(np.array([column]), codes[None], int(codes.max()))
         stands_for, missing = counts.codes, counts.table[:, :1] * (counts.codes[0] == MISSING)

@@ -50,15 +50,14 @@ BASES = {
 
 def pruning_page(history: History, max_depth: float, most: int, decimals: int) -> Document:
     """A learner's pruning: how each pass works, and the `most` decisions of it that are nearest the root."""
-    decisions = [one for one in history.decisions() if one["depth"] <= max_depth]
+    decisions = history.decisions()
     described = about_pruning(history.lengths, history.grown.schema.regression) if history.lengths else ""
     document: Document = []
     for basis, text in (BASES | {"description": described}).items():
-        made = [one for one in decisions if one["basis"] == basis]
-        if not made:
+        made = decisions[(decisions["basis"] == basis) & (decisions["depth"] <= max_depth)]
+        if made.empty:
             continue
-        nearest = sorted(range(len(made)), key=lambda place: made[place]["depth"])[:most]
-        frame = history.pruning([made[place] for place in sorted(nearest)]).drop(columns=["depth", "basis"])
+        frame = made.nsmallest(most, "depth").sort_index().drop(columns=["depth", "basis"])
         frame = frame.rename(columns={"errors": "squared_error"} if history.grown.schema.regression else {})
         document += _limits_of_nodes(history, max_depth, decimals) if basis == "pessimistic" else []
         document += [Paragraph(text), *_decisions(frame.dropna(axis=1, how="all"), len(made), ESTIMATES, decimals)]
@@ -126,6 +125,7 @@ def one_split_pruned(record: NodeRecord, decimals: int) -> Document:
 
 
 def _uncorrected(errors: float, rows: float, z: float) -> float:
+    """U by the normal approximation, with no half error added."""
     f = errors / rows
     return (f + z**2 / (2 * rows) + z * math.sqrt(f * (1 - f) / rows + z**2 / (4 * rows**2))) / (1 + z**2 / rows)
 
@@ -185,7 +185,7 @@ def _errors(counts: DecisionTree) -> tuple[Array, Array]:
 
 
 def with_majorities(model: DecisionTree, counts: DecisionTree) -> DecisionTree:
-    """A hand-written tree with an answer at each split too: the best for the rows counted there."""
+    """A hand-written or imported tree with an answer at each split too: the best for the rows counted there."""
     target, outcomes = counts.schema.target, list(model.outcomes)
     best = counts.schema.loss.answers(np.array([outcome.summary for outcome in counts.outcomes])).tolist()
     for index, node in enumerate(counts.nodes):
@@ -207,35 +207,28 @@ class Pruning(Printable):
 
     def __init__(self, model: DecisionTree, counts: DecisionTree, alpha: float | None) -> None:
         """`counts` is the model, counted on the rows that judge it. With no `alpha`, those are validation rows."""
-        self._counts, self._alpha, self._titles = counts, alpha, titles_of(model)
-        self._errors, stopping = _errors(counts)
-        rows = 1 if alpha is None else counts.schema.whole.size
-        self._as_leaf = self._errors / rows + (alpha or 0)
-        terms = [self._as_leaf, self._errors, np.ones(len(model.nodes))]
-        _, self._as_subtree, totals, self._kept = prune_upwards(model.levels, terms, [stopping / rows, stopping])
-        _, self._below, self._leaves = totals  # The errors and the leaves of each subtree, pruned below its top.
-        pruned = model.cut_back(self._kept)
+        self._counts, self._alpha, rows = counts, alpha, 1 if alpha is None else counts.schema.whole.size
+        errors, stopping = _errors(counts)
+        terms = [errors / rows + (alpha or 0), errors, np.ones(len(model.nodes))]
+        _, as_subtree, (_, below, leaves), kept = prune_upwards(model.levels, terms, [stopping / rows, stopping])
+        splits = [name_of(node.conditions[0].column) if node.conditions else None for node in counts.nodes]
+        columns: dict[str, Any] = {
+            "node": titles_of(model),
+            "split": splits,
+            "rows": [one.size for one in counts.outcomes],
+        }
+        if alpha is not None:  # These are of each subtree as it is pruned below its top.
+            columns |= {"leaf_errors": errors, "subtree_errors": below, "leaves": leaves}
+            columns["critical_alpha"] = (errors - below) / rows / np.maximum(1, leaves - 1)
+        columns |= {"as_leaf": terms[0], "as_subtree": as_subtree, "decision": np.where(kept, "keep", "leaf")}
+        self._decisions = pd.DataFrame(columns).dropna(subset="split")[::-1]
         how = "pruned by reduced error" if alpha is None else f"pruned by cost-complexity at alpha={alpha}"
         learner = f"{model.schema.learner}, {how}" if model.schema.learner else ""
-        self._pruned = DecisionTree(replace(model.schema, learner=learner), pruned.nodes)
+        self._pruned = DecisionTree(replace(model.schema, learner=learner), model.cut_back(kept).nodes)
 
     def pruning(self) -> pd.DataFrame:
         """A row for each split, deepest first. `critical_alpha` is the alpha from which a leaf costs no more."""
-        splits = [index for index, node in enumerate(self._counts.nodes) if node.conditions]
-        lines = [self._decision(index) for index in reversed(splits)]
-        columns = list(lines[0]) if lines else ["node", "split", "rows", "as_leaf", "as_subtree", "decision"]
-        return pd.DataFrame(lines, columns=columns)
-
-    def _decision(self, index: int) -> dict[str, Any]:
-        node = self._counts.nodes[index]
-        line = {"node": self._titles[index], "split": name_of(node.conditions[0].column), "rows": node.outcome.size}
-        if self._alpha is not None:
-            as_leaf, below, leaves = self._errors[index], self._below[index], self._leaves[index]
-            saved = (as_leaf - below) / self._counts.schema.whole.size
-            line |= {"leaf_errors": as_leaf, "subtree_errors": below, "leaves": leaves}
-            line["critical_alpha"] = saved / max(1, leaves - 1)
-        line |= {"as_leaf": self._as_leaf[index], "as_subtree": self._as_subtree[index]}
-        return line | {"decision": "keep" if self._kept[index] else "leaf"}
+        return self._decisions.reset_index(drop=True)
 
     to_frame = pruning
 
@@ -263,11 +256,10 @@ class Pruning(Printable):
         if self._alpha is not None:
             how = f"its cost, which is {errors} / {amount(whole)} + {self._alpha} × leaves, is"
             costs = [*ESTIMATES, "critical_alpha"]
+        before, after = self._counts.leaves_below[0], self._pruned.leaves_below[0]
         return [
             Paragraph(wording.headline(schema)),
             Paragraph(f"From the bottom up, a split becomes a leaf if {how} then no higher."),
             *_decisions(frame.tail(MOST_DECISIONS), len(frame), costs, decimals),
-            Paragraph(
-                f"The pruned tree has {self._pruned.leaves_below[0]} of the {self._counts.leaves_below[0]} leaves."
-            ),
+            Paragraph(f"The pruned tree has {after} of the {before} leaves."),
         ]

@@ -82,13 +82,10 @@ def rule_scores(
         problem = Problem(df, target, {"task": "classification"} | ({} if counts is None else {"counts": counts}))
         covered = _on_a_table(problem, where, rules)
     elif df is None and isinstance(rules, Mapping):
-        covered = {
-            name: Covered(*_pair(pair, f"Rule {name}"), *_pair(counts, "counts=")) for name, pair in rules.items()
-        }
+        whole = _pair(counts, "counts=")
+        covered = {name: Covered(*_pair(pair, f"Rule {name}"), *whole) for name, pair in rules.items()}
     else:
-        raise TypeError(
-            'Give rules as text with a table; or, with no table, like counts=[100, 400], rules={"R1": [4, 1]}'
-        )
+        raise TypeError('Give rules as text with a table; or, with none, like counts=[100, 400], rules={"R1": [4, 1]}')
     if not 0 < len(covered) <= MOST_RULES:
         raise ValueError(f"Give from 1 to {MOST_RULES} rules, not {len(covered)}")
     for name, one in covered.items():
@@ -178,10 +175,8 @@ class RuleScores(Printable):
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each rule: its positive and negative rows, and its figures, unrounded."""
-        figures = {
-            "positive": [one.p for one in self._covered.values()],
-            "negative": [one.n for one in self._covered.values()],
-        }
+        positive, negative, *_ = zip(*self._covered.values())
+        figures = {"positive": list(positive), "negative": list(negative)}
         figures |= {name: [one.formula.value for one in self._figures if one.measure == name] for name in SCORES}
         return pd.DataFrame(figures, pd.Index(list(self._covered), name="rule", tupleize_cols=False))
 

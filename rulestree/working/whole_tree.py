@@ -13,17 +13,16 @@ from ..core.messages import counted, listed, percent
 from ..models.counting import Risks
 from ..models.decision_tree import DecisionTree
 from ..models.outcomes import Schema
-from ..models.quota import riskiest_first
+from ..models.quota import Quota, riskiest_first
 from ..printing import wording
 from ..printing.document import Document, Figure, Grid, Heading, Paragraph
 from ..printing.printable import Printable
-from ..tables.conditions import Condition, joined, merged, name_of, quoted
+from ..tables.conditions import joined, merged, name_of, quoted
 from ..tables.prepare import prepare
 from ..tables.table import Table
-from . import grid
 from .blank import data, form, question_of
 from .gain_table import GainTable
-from .grid import Layout, check_decimals, page
+from .grid import Layout, check_decimals, node_sum, page
 from .history import paths_of
 from .node import NodeRecord
 from .pruning import MOST_DECISIONS, pruning_page
@@ -62,14 +61,8 @@ class Working(Printable):
     """
 
     def __init__(
-        self,
-        model: DecisionTree,
-        table: Table | None,
-        df: Any,
-        given: Mapping[str, Any],
-        max_depth: int | None,
-        **style: Any,
-    ):
+        self, model: DecisionTree, table: Table | None, df: Any, given: Any, max_depth: int | None, **style: Any
+    ) -> None:
         options = options_of(model.schema, given)
         if df is not None:
             as_written = [column.name for column in model.columns if not column.ordered and not column.text]
@@ -88,19 +81,16 @@ class Working(Printable):
         while stack:
             index, depth = stack.pop()
             yield index
-            if self._history.leads_on[index] and depth != self._max_depth:
+            if self._history.has_kept_split[index] and depth != self._max_depth:
                 stack += [(child, depth + 1) for child in reversed(self._history.grown.nodes[index].children)]
 
     def _records(self, wanted: Collection[int]) -> Iterator[tuple[int, NodeRecord]]:
         """These nodes with their rows, in reading order. Each one's parent must be among them."""
-        stack: list[tuple[int, NodeRecord, Condition | None]] = [(0, self._root, None)]
-        while stack:
-            index, parent, condition = stack.pop()
-            record = parent.child(condition, self._root.table) if condition else parent
-            yield index, record
-            node = self._history.grown.nodes[index]
-            below = [(child, record, test) for child, test in zip(node.children, node.conditions) if child in wanted]
-            stack += reversed(below)
+        path: list[NodeRecord] = []
+        for index, depth, condition in self._history.grown.walk():
+            if index in wanted or not index:
+                path[depth:] = [path[depth - 1].child(condition, self._root.table) if condition else self._root]
+                yield index, path[-1]
 
     def __iter__(self) -> Iterator[GainTable]:
         """Each node's gain table, in reading order."""
@@ -121,7 +111,7 @@ class Working(Printable):
 
     def pruning(self) -> pd.DataFrame:
         """Every pruning decision in the order made, with its estimates. A node is named by where its split grew."""
-        return self._history.pruning(self._history.decisions())
+        return self._history.decisions()
 
     def _largest(self, nodes: list[int]) -> list[int]:
         """The nodes with the most rows. None has more than its parent, so they are the top of the tree."""
@@ -148,7 +138,8 @@ class Working(Printable):
         for number, (index, record) in enumerate(self._records(set(shown)), start=1):
             heading = Heading(f"Node {number}: {record.title}", 3)
             if not blank:
-                rows = [_row_numbers(record)] if to_hand_out and record.path else []
+                numbers = [str(row + 1) for row in record.rows.tolist()] if to_hand_out and record.path else []
+                rows = [Paragraph(f"Row{'s' * (len(numbers) > 1)} {listed(numbers, len(numbers))}.")] if numbers else []
                 document += [heading, *rows, *self._node(index, Layout(record, decimals), full)]
             elif self._was_split(index) or not index:
                 document += [heading, *form(record, str(number))]
@@ -162,27 +153,25 @@ class Working(Printable):
         deepest = np.inf if self._max_depth is None else self._max_depth
         document += pruning_page(self._history, deepest, most_decisions, decimals)
         if self._schema.quota:
-            document += quota_page(self._history.final, self._history.added, decimals)
+            document += _quota_page(self._history.final, self._schema.quota, self._history.added, decimals)
         return document + _tree_and_rules(self._history.final) if to_hand_out else document
 
     def _node(self, index: int, layout: Layout, full: bool) -> Document:
         history, document = self._history, page(layout, full, named=False)
         if history.lengths:
             children = [history.in_draft[child] for child in history.grown.nodes[index].children]
-            document += grid.node_sum(layout, history.lengths, history.in_draft[index], children)
+            document += node_sum(layout, history.lengths, history.in_draft[index], children)
         if self._was_split(index) and history.unpruned[index] and not history.kept[index]:
             limit = f"max_leaves={history.options.max_leaves}"
             document.append(Paragraph(f"To keep to {limit}, this split was later taken away."))
         elif self._was_split(index) and not history.kept[index]:
-            fate = "put a split from below in this one's place" if history.leads_on[index] else "took this split away"
+            fate = (
+                "put a split from below in this one's place"
+                if history.has_kept_split[index]
+                else "took this split away"
+            )
             document.append(Paragraph(f"Pruning later {fate}."))
         return document
-
-
-def _row_numbers(record: NodeRecord) -> Paragraph:
-    """Which rows of the numbered table are at a node."""
-    numbers = [str(row + 1) for row in record.rows.tolist()]
-    return Paragraph(f"{'Row' if len(numbers) == 1 else 'Rows'} {listed(numbers, len(numbers))}.")
 
 
 def _tree_and_rules(model: DecisionTree) -> Document:
@@ -214,36 +203,26 @@ def _check_same_tree(learned: DecisionTree, model: DecisionTree) -> None:
         )
 
 
-def quota_page(model: DecisionTree, added: Sequence[int], decimals: int) -> Document:
-    """How a tree meets its quota. `added` are the nodes that were split for it."""
+def _quota_page(model: DecisionTree, quota: Quota, added: Sequence[int], decimals: int) -> Document:
+    """How a tree meets its quota, from the riskiest leaf down. `added` are the nodes that were split for it."""
     schema = model.schema
     titles = [joined(merged(path)) or "All rows" for path in paths_of(model)]
     document: Document = [Heading("The quota", 3), Paragraph(f"{wording.case_definition(schema)}.")]
     for index in added:
         step = f"{titles[index]} is split at {model.nodes[index].conditions[0]}"
         document.append(Paragraph(f"{step}. That split is there to come nearer the quota, and not for its gain."))
-    until = "as far as they fit" if schema.quota and schema.quota.kind == "flag" else "until enough cases are caught"
+    until = "as far as they fit" if quota.kind == "flag" else "until enough cases are caught"
     how = f"Leaves answer {quoted(schema.of_interest)}, the riskiest first, {until}."
     if schema.smoothing:
         how += " A leaf's risk is its rate of cases, drawn a little towards its parent's."
-    rows = _riskiest_leaves(model, titles, decimals)
+    risk, sizes, cases, _ = Risks.of(model, quota)
+    order, rows = [index for index in riskiest_first(risk) if sizes[index]], []
+    for index, *so_far in zip(order, sizes[order].cumsum() / sizes.sum(), cases[order].cumsum() / cases.sum()):
+        figures = [Figure.amount(sizes[index]), Figure.amount(cases[index]), Figure.fixed(risk[index], decimals)]
+        figures += [Figure(percent(share), share) for share in so_far]
+        rows.append([titles[index], *figures, schema.answer(model.outcomes[index])])
     header = ["Leaf", "Rows", "Cases", "Risk", "Rows so far", "Cases so far", "Answer"]
     document += [Paragraph(how), Grid(header, rows[:MOST_LEAVES], prose=0)]
     if len(rows) > MOST_LEAVES:
         document.append(Paragraph(f"... and {counted(len(rows) - MOST_LEAVES, 'other')}; rules() has them all."))
     return document
-
-
-def _riskiest_leaves(model: DecisionTree, titles: Sequence[str], decimals: int) -> list[list[str]]:
-    """A line for each node that answers any rows, with the running shares of the rows and of the cases."""
-    assert model.schema.quota
-    risk, rows, cases, _ = Risks.of(model, model.schema.quota)
-    order = riskiest_first(risk)
-    order = order[rows[order] > 0]
-    rows_so_far, cases_so_far = rows[order].cumsum() / rows.sum(), cases[order].cumsum() / cases.sum()
-    lines = []
-    for index, *shares in zip(order, rows_so_far, cases_so_far):
-        figures = [Figure.amount(rows[index]), Figure.amount(cases[index]), Figure.fixed(risk[index], decimals)]
-        figures += [Figure(percent(share), share) for share in shares]
-        lines.append([titles[index], *figures, model.schema.answer(model.outcomes[index])])
-    return lines

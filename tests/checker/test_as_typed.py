@@ -122,7 +122,7 @@ def test_one_answer_has_one_convention(tennis):
     mixed = check(tennis, "Play", gini={"Outlook": 0.343, "Humidity": 0.633, "Wind": 0.031})
     assert column(mixed, "cause") == [None, "mixed_conventions", "mixed_conventions"]
     squares = check(tennis, "Play", gini={"Outlook": 0.657, "Humidity": 0.633})
-    assert squares.ok and column(squares, "message")[0].startswith("Weighted Gini(Outlook) is 0.343")
+    assert squares.ok and column(squares, "message")[0].startswith("Weighted Gini(Outlook): it is 0.343")
 
 
 COUNTS = [[7, 2, 1], [1, 5, 3], [0, 0, 4]]

@@ -41,13 +41,7 @@ def test_the_tutorials_working(weather):
         gain={"Outlook": 0.26},
     )
     assert verdicts.ok and verdicts.to_frame()["verdict"].tolist() == ["right"] + ["rounding"] * 4
-    for words in (
-        "Yours has its terms cut off to 2 decimals",
-        "The rounding in your Remainder(Outlook) carries into this",
-        "it is 0.247",
-        "Outlook still wins",
-    ):
-        assert words in str(verdicts)
+    assert "you wrote 0.26; it is 0.247. The difference is only rounding." in str(verdicts)
 
 
 @pytest.mark.parametrize(
@@ -126,7 +120,7 @@ def test_random_numbers_rarely_get_a_cause(weather):
 def test_ties_thresholds_and_other_courses_are_accepted(weather):
     for verdicts, words in [
         (check(weather, "Play", {"Outlook": "Rainy"}, best="Humidity"), "ties with Temp"),
-        (check(weather, "Play", gain={"Temp": 0.245}, threshold={"Temp": 38.2}), "separates the same rows"),
+        (check(weather, "Play", threshold={"Temp": 38.2}), "38.2 is as good a threshold as 39.1"),
         (check(weather, "Play", gain={"Temp": 0.113}, threshold={"Temp": 42}), "A better threshold is 39.1"),
         (check(weather, "Play", gini={"Humidity": 0.633}), "1 - Gini"),
     ]:

@@ -103,8 +103,8 @@ def test_right_work_in_any_notation(text, exact):
     [
         ("E(Sunny) = -2/14 log2(2/14) - 3/14 log2(3/14) = 0.877", "wrong_total", "2/14 should be 2/5"),
         ("E(Mild) = I(3, 3) = 1", "miscount", "counts in I(3, 3) should be 4 and 2"),
-        ("H(S) = 9/14 log2(9/14) + 5/14 log2(5/14) = 0.940", "sign", "first and second terms have the wrong sign"),
-        ("Gain(Wind) = 0.940 + 0.892 = 1.832", "sign", "second term has the wrong sign"),
+        ("H(S) = 9/14 log2(9/14) + 5/14 log2(5/14) = 0.940", "sign", "first and second terms, the sign is wrong"),
+        ("Gain(Wind) = 0.940 + 0.892 = 1.832", "sign", "second term, the sign is wrong"),
         ("Gain(Wind) = 0.940 - 8/14*0.811 + 6/14*1 = 0.048", "sign", "As written it is 0.905"),
         ("Gain(Wind) = 0.940 - 8/14*0.918 - 6/14*1 = -0.013", "wrong_term", "second term, 0.918 should be 0.811"),
         ("Gain(Wind) = 0.940 - 0.892 = 0.058", "arithmetic", "0.940 - 0.892 comes to 0.048, not 0.058"),
@@ -152,6 +152,11 @@ def test_what_is_in_doubt_is_not_checked(text):
 )
 def test_a_number_that_is_not_the_lines_result_is_not_marked(text):
     assert set(words(f"Gain(Humidity) = 0.152\n{text}")[1:]) <= {"not checked", "right", "unreadable"}
+
+
+@pytest.mark.parametrize("line", ["min_gain = 0.01", "best_gain = -1.0", "entropy_value = 0.0", "gain = 0"])
+def test_an_assignment_in_pasted_code_is_not_marked_wrong(line):
+    assert words(f"Wind\n{line}\ngain_wind = 0.084") == ["not checked", "wrong"]
 
 
 def test_a_short_column_name_may_be_written_out_but_is_then_only_a_guess():
@@ -223,7 +228,7 @@ def test_the_command_line(tmp_path, capsys):
 
 
 @pytest.mark.parametrize(
-    "formula", ["9^9^9^9", "(" * 500 + "1" + ")" * 500, "1e999 * 2", "√" * 500 + "2", "1+" * 3_000]
+    "formula", ["9^9^9^9", "(" * 500 + "1" + ")" * 500, "1e999 * 2", "√" * 500 + "2", "1+" * 3_000, "1+" * 200 + "1"]
 )
 def test_past_a_limit_a_line_is_refused_and_the_rest_is_read(formula):
     rows = rows_for(f"Entropy(S) = {formula} = 1\nGain(Wind) = 0.048")
