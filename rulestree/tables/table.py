@@ -9,7 +9,6 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from ..core.arrays import Array, compact, placed
 from ..core.loss import Costs, Loss, loss_for
@@ -18,7 +17,7 @@ from .columns import MISSING, Column, Number, Value, at_most, plain
 from .conditions import Condition, name_of, spell_sum
 
 TRUTH_VALUES, TRUTH_ROWS, TRUTH_SHARE = 5, 1024, 0.75  # A truth table: its most values and rows, and how full it is.
-FEW_VALUES = 32  # Columns with more distinct values than this are kept sorted, in place of a count for each value.
+FEW_VALUES = 32  # Up to this many distinct values, a search keeps a count for each.
 NARROW_RANGE = 2**15  # Whole numbers within this are ranked without sorting them.
 
 
@@ -28,7 +27,7 @@ class Coded(NamedTuple):
     column: Column
     codes: Array  # 0 for a missing value; known values count from 1, in order.
     levels: Array  # An ordered column's distinct values, sorted.
-    order: Array | None = None  # The rows sorted by code, where coding has already paid for that.
+    order: None = None
 
     @property
     def size(self) -> int:
@@ -53,7 +52,6 @@ class Table:
     codes: Array  # (columns, rows)
     levels: list[Array]
     sizes: Array  # Each column's number of distinct values.
-    orders: Array  # For each column with many values, the rows sorted by it.
     target: Column
     y: Array  # Class numbers from 0, or the values to predict.
     weights: Array | None  # Each row's count, times its importance.
@@ -79,23 +77,9 @@ class Table:
     @classmethod
     def of(cls, coded: list[Coded], target: Column, y: Array, weights: Array | None) -> Table:
         sizes = np.array([one.size for one in coded], dtype=np.intp)
-        table = cls(
-            [one.column for one in coded],
-            np.empty((len(coded), len(y)), dtype=np.min_scalar_type(sizes.max(initial=0) + 1)),
-            [one.levels for one in coded],
-            sizes,
-            np.empty(((sizes > FEW_VALUES).sum(), len(y)), dtype=np.int32),
-            target,
-            y,
-            weights,
-        )
-        orders = iter(table.orders)
-        for codes in table.codes:
-            one = coded.pop(0)  # Let go of each column as it is copied in.
-            codes[:] = one.codes
-            if one.size > FEW_VALUES:
-                next(orders)[:] = one.codes.argsort(kind="stable") if one.order is None else one.order
-        return table
+        codes = np.array([one.codes for one in coded], np.min_scalar_type(sizes.max(initial=0) + 1))
+        columns, levels = [one.column for one in coded], [one.levels for one in coded]
+        return cls(columns, codes.reshape(len(coded), len(y)), levels, sizes, target, y, weights)
 
     @property
     def features(self) -> list[Column]:
@@ -126,19 +110,6 @@ class Table:
     @cached_property
     def has_missing(self) -> Array:
         return np.array([column.has_missing for column in self.features], dtype=bool)
-
-    @cached_property
-    def all_different(self) -> Array:
-        """The columns in which every row has a known value of its own."""
-        rows = len(self.y)
-        return np.array(
-            [size == rows and placed(True, codes, rows + 1, 0)[1:].all() for size, codes in zip(self.sizes, self.codes)]
-        )
-
-    @cached_property
-    def sorted_columns(self) -> Array:
-        """The columns that `orders` is about."""
-        return (self.sizes > FEW_VALUES).nonzero()[0]
 
     def is_truth_table(self) -> bool:
         """Whether it lists nearly every combination of a few columns' few values, and these decide the class.
@@ -236,31 +207,20 @@ class Table:
 
 def ranked(cells: Cells, column: Column) -> Coded:
     """An ordered column, with each value's rank as its code."""
-    known = ~cells.missing
-    values = cells.values[known] if column.has_missing else np.ascontiguousarray(cells.values)
-    ranks, levels, order = _ranks(values)
-    codes = ranks.astype(np.min_scalar_type(len(levels)))
-    codes += 1
+    values = cells.values[~cells.missing] if column.has_missing else np.ascontiguousarray(cells.values)
+    levels, ranks = _distinct(values)
+    codes = ranks.astype(np.min_scalar_type(len(levels))) + 1
     if column.has_missing:
-        codes = placed(codes, known, len(known), MISSING)
-        if order is not None:
-            order = np.concatenate([cells.missing.nonzero()[0], known.nonzero()[0].take(order)])
-    return Coded(column, codes, levels, None if order is None else order.astype(np.int32))
+        codes = placed(codes, ~cells.missing, len(cells.missing), MISSING)
+    return Coded(column, codes, levels)
 
 
-def _ranks(values: Array) -> tuple[Array, Array, Array | None]:
-    """Each value's rank from 0; the distinct values; and the sorted rows, where nothing is faster than sorting."""
+def _distinct(values: Array) -> tuple[Array, Array]:
+    """The distinct values in order, and each value's place among them. Whole numbers need no sorting."""
     if len(values) and (values.dtype.kind != "f" or (values[:32] == values[:32].round()).all()):
         lowest, highest = values.min().item(), values.max().item()
         is_narrow = -(2**53) < lowest <= highest < min(lowest + NARROW_RANGE, 2**53)
-        if is_narrow and (values.dtype.kind != "f" or (values == values.round()).all()):  # Count whole numbers.
+        if is_narrow and (values.dtype.kind != "f" or (values == values.round()).all()):
             held, ranks = compact(values.astype(np.intp, copy=False) - int(lowest), int(highest - lowest) + 1)
-            return ranks, (held + int(lowest)).astype(values.dtype), None
-    if len(values) > 2000 and len(set(values[:: len(values) // 500].tolist())) < 250:  # Hash few values in many rows.
-        ranks, levels = pd.factorize(values + 0, sort=True)  # Adding 0 turns -0.0 into 0.0.
-        return ranks, np.asarray(levels, dtype=values.dtype), None
-    order = values.argsort()
-    in_order = values.take(order)
-    is_new = np.ones(len(values), dtype=bool)
-    is_new[1:] = in_order[1:] != in_order[:-1]
-    return placed(is_new.cumsum(dtype=np.int32) - 1, order, len(values), 0), in_order[is_new], order
+            return (held + int(lowest)).astype(values.dtype), ranks
+    return np.unique(values, return_inverse=True)

@@ -127,4 +127,3 @@ def test_codes_are_ranks_however_they_are_found(rows, scale):
             table = prepare(pd.DataFrame({"x": cells, "y": "a"}), "y", {"features": "x"})
             assert table.codes[0].tolist() == cells.rank(method="dense").fillna(0).tolist()
             assert table.levels[0].tolist() == sorted(set(cells.dropna()))
-            assert all(pd.Series(table.codes[0][order]).is_monotonic_increasing for order in table.orders)
