@@ -146,10 +146,8 @@ def check(
         return _check_classroom_rules(problem, rules, best, others, tolerance)
     if rules is not None and are_candidates:
         scores = rule_scores(df, target, where, rules=rules, counts=options.get("counts"))
-        by = next(reversed(others), "foil_gain")
-        return Check(
-            "Rules.", judge_figures(scores._figures, others, tolerance) + judge_best(best, scores.best(by), by)
-        )
+        by, findings = next(reversed(others), "foil_gain"), judge_figures(scores._figures, others, tolerance)
+        return Check("Rules.", findings + judge_best(best, scores.best(by), by))
 
     if isinstance(tree, Tree) and tree._model.schema.options:
         options = options_of(tree._model.schema, options) | options
@@ -254,9 +252,8 @@ def _claims(figures: Mapping[str, Any], problem: Problem) -> Iterator[Claim]:
         for column, figure in _by_column(problem, dict(given) if is_by_column else {problem.names[0]: given}).items():
             for part, written in figure.items() if by_name(figure) else [(None, figure)]:
                 if measure in SPLIT_MEASURES:  # A plain "gain" is the criterion's, and its other names are entropy's.
-                    yield Claim(
-                        measure, column, NO_BRANCH, "entropy" if measure == "gain" != name else None, part, written
-                    )
+                    impurity = "entropy" if measure == "gain" != name else None
+                    yield Claim(measure, column, NO_BRANCH, impurity, part, written)
                 else:
                     yield Claim(measure.partition("_")[2], column, part, written=written)
 

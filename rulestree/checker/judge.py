@@ -113,6 +113,7 @@ class Marker:
         self.own: dict[Name | None, tuple[Expression, Answer]] = {}
 
     def mark(self, answer: Answer) -> None:
+        """Judge an answer's last figure; then its steps, if it has any."""
         statement, usual = answer.statement, answer.solution.usual
         answer.finding = self._of_the_figure(answer)
         fault = statement.fault or _glued_fraction(statement, usual.formula)

@@ -175,6 +175,8 @@ class NamedTest(NamedTuple):
 
 @dataclass
 class Label:
+    """What the words before a figure, or those of a heading, name."""
+
     text: str = ""
     measure: Measure = field(default_factory=Measure)
     symbol: str = ""  # The last word for the measure.
@@ -206,7 +208,10 @@ class Vocabulary:
         self.levels = {one.name: levels for one, levels in zip(table.features, table.levels) if one.ordered}
         self.values_of: dict[Hashable, list[Any]] = {}  # Of each category, and each column of only two numbers.
         self.values: dict[str, list[NamedTest]] = {}
+        self.lone_values: dict[Hashable, set[str]] = {}  # A number may have a branch to itself, beside missing values.
         for column, levels in zip(table.features, table.levels):
+            if column.ordered and column.has_missing:
+                self.lone_values[column.name] = {str(column.show(one)) for one in levels[:MOST_VALUES].tolist()}
             two_numbers = list(map(column.show, levels.tolist())) if len(levels) == 2 else []
             self.values_of[column.name] = list(column.values[:MOST_VALUES]) or two_numbers
             for value in self.values_of[column.name]:
@@ -231,7 +236,7 @@ class Vocabulary:
         text = re.sub(r"\(([^()|]*)\|([^()|]*)\)", r"(\2, \1)", text)  # What is given comes first on a path.
         for words, sign in SIGNS.items():
             text = re.sub(rf"(?i)\b(?:{words})(?=\s+-?[0-9]|\W*$)", sign, text)
-        for part in re.split(r"(?<=\}) AND ", text):  # A path may test one column twice.
+        for part in re.split(r"(?<=[})]) AND ", text):  # A path may test one column twice.
             LabelReader(self, label, part, list(likely)).read()
         is_given_a_column = re.search(r"\|[^=|]*\)", label.text) and not label.tests
         if label.measure.role == "impurity" and is_given_a_column:
@@ -330,6 +335,10 @@ class LabelReader:
             is_plain = column == self.column or (word not in WHOLE_NODE and not word.isdigit())
             if own or (not owners and meant in values[:2] and (is_plain or squeezed(meant)[:1] == word)):
                 return own or [NamedTest(column, meant)]
+        if self.text[: self.spans[place].start()].endswith(" = ") and word in vocabulary.lone_values.get(
+            self.column, ()
+        ):
+            return [NamedTest(self.column, word)]
         if word == "missing" and "or" not in self.words[place - 1 : place] and (stands_alone or self.column):
             return [NamedTest(column, None) for column in [self.column, *self.likely] if column is not None][:1]
         is_clear = not is_vague or (may_be_bare and name.isalpha() and name not in {*vocabulary.classes, *WHOLE_NODE})

@@ -255,6 +255,7 @@ class Solver:
             yield usual._replace(formula=exact(charged), setting="after C4.5's charges")
 
     def _other_settings(self, claim: Claim, split: Split) -> Iterator[tuple[str, Split]]:
+        """The column's split with other courses' ways with missing values and thresholds, each with its note."""
         name, options, at = claim.column, self.options_for(claim.measure), self.cut_of(claim)
         if split.column.has_missing:
             if self.record.options.missing == "fractional":

@@ -16,7 +16,7 @@ from ..core.measures import GAINS, IMPURITIES, WEIGHTED
 from ..tables.columns import MISSING
 from ..working.formulas import Expression, Name
 from ..working.problem import condition_meant
-from .comparing import cost, differences, is_close, is_plain, number_by_number, shape_of, totals_in
+from .comparing import cost, differences, is_close, is_near, is_plain, number_by_number, shape_of, totals_in
 from .findings import Claim
 from .labels import SIDE_ROLES, SPLIT_ROLES, WHOLE_TABLE, Label, Measure, NamedTest, Vocabulary, squeezed
 from .solver import Solution, Solver, measures_meant
@@ -95,6 +95,8 @@ class WrittenNode:
 
 
 class Subject(NamedTuple):
+    """A figure of the algorithm that a statement may be about."""
+
     node: WrittenNode  # That the solution was asked of.
     solution: Solution
     rows: WrittenNode  # Where the text then is: at that node, or in the branch whose figure this is.
@@ -139,7 +141,7 @@ class Place:
         self.measure = Measure()  # The latest that was named.
         self.impurities: list[str] = []  # Those that have figures, the latest first.
         self.meanings: dict[Hashable, str] = {}  # What each word that courses use in two ways was found to mean.
-        self.given: set[Name | None] = set()  # The figures that the text has given...
+        self.figures: dict[Name | None, Expression] = {}  # The figures that the text has given...
         self.since_heading: set[Name | None] = set()  # ...and those under its latest heading.
 
     def read(self, text: str, upcoming: Sequence[Hashable] = ()) -> Label:
@@ -201,18 +203,24 @@ class Place:
             self.turn_to(rows.column, rows.test.cut if rows.test.is_a_cut else None)
         self.is_column_open &= not (rows.is_entered and is_new)
 
-    def follow_figure(self, subject: Subject) -> None:
-        """Note that a subject has its figure, and go to that subject."""
+    def follow_figure(self, subject: Subject, figure: Expression) -> None:
+        """Note a figure, and go to its subject unless it is only repeated from a node above."""
+        if self._is_repeated(subject, figure) and self.here.is_entered and subject.rows in self.here.lineage()[1:]:
+            return
         claim, is_of_a_split = subject.solution.claim, subject.solution.usual.key[1] is None
         impurity = IMPURITIES.get(claim.measure) or WEIGHTED.get(claim.measure) or GAINS.get(claim.measure)
         self.impurities = list(dict.fromkeys([*([impurity.own.key] if impurity else []), *self.impurities]))
-        self.given.add(subject.name)
+        self.figures[subject.name] = figure
         self.since_heading.add(subject.name)
         subject.node.is_entered |= claim.column is not None
         subject.node.scored |= {claim.column} if is_of_a_split else set()
         self.go_to(subject.rows)
         if is_of_a_split:
             self.column, self.is_column_open, self.threshold = claim.column, False, claim.threshold
+
+    def _is_repeated(self, subject: Subject, figure: Expression) -> bool:
+        earlier = self.figures.get(subject.name)
+        return earlier is not None and (is_near(figure, earlier.value) or is_near(earlier, figure.value))
 
     def tree(self) -> list[WrittenNode]:
         """The mixed nodes of the student's tree, as far as it goes, and then of the algorithm's."""
@@ -237,7 +245,10 @@ class Place:
         for nearby in [] if fitting else self._nearby(statement, label, readings, bool(is_sure)):
             alike = list({one.name: one for one in nearby if one.fits(statement)}.values())
             fitting = [one for one in alike if one.has_counts_of(formula)]
-            if len(fitting) == 1:
+            if len(fitting) != 1:  # Or it may say again what was said at another node.
+                named_alike = (one for one in alike if one.solution.claim.column in label.columns)
+                fitting = [one for one in named_alike if self._is_repeated(one, formula)]
+            if fitting:
                 break
             if alike:
                 under = f" under {alike[0].node.record.title}" if alike[0].node.parent else ""
@@ -303,7 +314,7 @@ class Place:
             tests = [test for column in columns for test in node.tests_of(column)]
             branches = [replace(each, tests=[test]) for each in labels[:2] for test in tests]
             yield [one for each in splits + branches for one in self._readings(each, None, node)]
-        is_left = named and (named[0].name in self.given or named[0].node.chosen or not named[0].node.is_mixed)
+        is_left = named and (named[0].name in self.figures or named[0].node.chosen or not named[0].node.is_mixed)
         if is_open or label.is_qualified or (is_left and not self.is_clear):
             yield [one for start in self.tree() for each in labels for one in self._readings(each, None, start, True)]
 

@@ -191,7 +191,7 @@ class TextReader:
                 break
             start -= 1
             label = self._label(f"{lead[start].words}, {label.text}".strip(", "))
-        if statement.is_a_short_number and not self._is_a_figure(statement, label):
+        if not statement.formula and not self._is_a_figure(statement, label):
             return False
         self._prose(lead[:start])
         label = self._label(label.text) if start else label
@@ -204,20 +204,21 @@ class TextReader:
         return True
 
     def _is_a_figure(self, statement: Statement, label: Label) -> bool:
-        """Whether a number with hardly any decimals is a figure, unlike those in `Windy = 1` and `rows 1, 2, 8`."""
+        """Whether a lone number is a figure, unlike those in `Windy = 1` and `rows 1, 2, 8`."""
         number, role = statement.steps[-1].expression, label.measure.role
-        if self.vocabulary.regression and label.tests and statement.is_in_prose:  # A leaf's mean.
+        if not role and self._label(f"{label.text} = {number}").tests != label.tests:  # It is a column's value.
+            return False
+        if not statement.is_a_short_number or (self.vocabulary.regression and label.tests and statement.is_in_prose):
             return True
         if role:
             return not statement.is_in_prose or number.decimals > 0 or (number.value <= 1 and role not in SIDE_ROLES)
-        is_a_value = self._label(f"{label.text} = {number}").tests != label.tests
         is_a_category = label.names_subject and not set(label.columns) & set(self.vocabulary.levels)
-        return is_a_category and not is_a_value and number.value <= 1 and bool(self.place.measure.role)
+        return is_a_category and number.value <= 1 and bool(self.place.measure.role)
 
     def _answer(self, subject: Subject, statement: Statement) -> None:
         solution = subject.solution._replace(claim=subject.solution.claim._replace(line=statement.line))
         self.answers.append(Answer(subject.node.solver, solution, statement))
-        self.place.follow_figure(subject)
+        self.place.follow_figure(subject, statement.steps[-1].expression)
         if statement.unread:
             self._not_checked(Statement(statement.unread, line=statement.line), "this step is not all in numbers")
 
@@ -266,6 +267,7 @@ class TextReader:
             self._choose(columns[0], said, clause.line, named)
 
     def _choose(self, column: Any, said: str, line: int | None, label: Label) -> None:
+        """Note that a column is chosen, at the node whose columns were compared; and go on below that node."""
         place, tests = self.place, [test for test in label.tests if test.column == column]
         node = (place.here.parent if tests else place.node_for(place.here, column)) or place.start
         if not (node.scored or place.is_clear or place.is_new_branch or tests) and place.last_node.scored:
@@ -305,7 +307,7 @@ class TextReader:
             self.findings += [Finding.not_checked(one.message, one.line) for one in unread]
             self.answers += answers
             for answer in answers:
-                place.follow_figure(Subject(node, answer.solution, node))
+                place.follow_figure(Subject(node, answer.solution, node), answer.given)
         for row in table.rows:
             self._other_cells(table, row, self._node_in(row, start))
         place.go_to(node)

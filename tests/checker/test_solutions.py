@@ -121,6 +121,14 @@ def test_a_value_that_is_mentioned_in_passing_does_not_move_the_text():
     assert by_line(text + GAINS) == by_line("Overcast\nMild\nHigh\nStrong\n" + GAINS) == {}
 
 
+@pytest.mark.parametrize(
+    "aside", ["Recall that Gain(S, Outlook) = 0.247", "The entropy of the whole dataset was 0.940."]
+)
+def test_a_figure_that_is_repeated_from_above_does_not_move_the_text(aside):
+    sunny = f"## Sunny\nEntropy = 0.971\n{aside}\nGain(Humidity) = 0.971\nGain(Wind) = 0.020\nHumidity is best.\n"
+    assert by_line(f"Entropy(S) = 0.940\n{GAINS}Outlook is the root.\n{sunny}## Summary\nGain(Wind) = 0.048") == {}
+
+
 def test_thresholds_that_are_named_in_headings():
     text = "Split at 80:\nleft: Gini = 0\nright: Gini = 0.490\nWeighted Gini = 0.343\nThe best threshold is 80."
     assert by_line(text, load_dataset("loan_default")) == {5: "wrong"}

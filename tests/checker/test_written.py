@@ -283,6 +283,16 @@ def test_other_algorithms_working_is_never_wrong(options):
     assert set(verdicts) <= {"right", "not checked"} and verdicts.count("right") > len(verdicts) / 2
 
 
+@pytest.mark.parametrize(
+    ("seed", "rows", "options", "heading"),
+    [(265, 12, {"criterion": "sd"}, "AND fine = -7.6"), (307, 10, {"algorithm": "cart"}, "missing) AND colour = grey")],
+)
+def test_our_own_headings_beside_missing_values_are_followed(seed, rows, options, heading):
+    df = generated(seed, regression="criterion" in options, rows=rows)
+    text = learn(df, "y", max_depth=2, **options).working(full=True).to_markdown()
+    assert heading in text and set(words(text, df=df, target="y", **options)) <= {"right", "not checked"}
+
+
 @pytest.mark.parametrize("criterion", ["gain", "gini"])
 @pytest.mark.parametrize("seed", range(4))
 def test_a_planted_slip_is_found_at_its_term(criterion, seed):
