@@ -16,8 +16,7 @@ from ..core.arrays import first_best
 from ..core.measures import IMPURITIES, SPLIT_MEASURES
 from ..core.messages import not_found
 from ..learners.trees.draft import threshold_in
-from ..models.condition_text import masked
-from ..models.nested_dict import is_missing
+from ..models.condition_text import is_missing, masked
 from ..tables.cells import is_yes_no
 from ..tables.columns import MISSING, Number
 from ..tables.conditions import Among, both, branch_label, name_of, quoted

@@ -85,7 +85,7 @@ class Periods(NamedTuple):
     def of(cls, df: Any, time: Hashable) -> Periods:
         """The periods of this column, or of the index's level of this name."""
         cells = Frame(df).column_or_index(time)
-        column, codes, levels, _ = code(cells, cells.name, None, True, [])
+        column, codes, levels = code(cells, cells.name, None, True, [])
         values = [str(column.show(value)) for value in (levels.tolist() if column.ordered else column.values)]
         if len(values) < 2:
             raise ValueError(f"time= needs two periods or more, and {time!r} has {counted(len(values), 'value')}")

@@ -10,14 +10,16 @@ import json
 import math
 import operator
 import re
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+import pandas as pd
+
 from ..core.messages import suggest
 from ..tables.cells import is_yes_no, read_value
-from ..tables.columns import Column, Number, Value
-from ..tables.conditions import NUMBER, Among, Condition, Within, just_below
+from ..tables.columns import Column, Number, Value, plain
+from ..tables.conditions import NUMBER, Among, Condition, Within, group_in, just_below, key_for
 from ..tables.spellings import is_mark
 
 QUOTATION = re.compile(r"""(?<![^\s({\[,=<>≤≥≠*-])(?:"(?:[^"\\]|\\.)*"|['‘“][^'‘’“”]*['’”](?!\w))""")
@@ -266,3 +268,55 @@ def known_value(word: str, column: Column) -> Value:
         text = unquoted(word)
         raise ValueError(f"column {column.name!r} has no value {text!r}; {suggest(text, column.values)}")
     return value
+
+
+def is_missing(key: Any) -> bool:
+    return bool(pd.isna(key))
+
+
+def parse_key(key: Any, column: Column) -> ParsedTest:
+    """The test that a key stands for: a list of values, one of the column's own, or else a branch as it is printed."""
+    group = [None] if is_missing(key) else group_in(key)
+    if group is not None:
+        negated = str(key).startswith("not ")
+        words = tuple(word_for(plain(value)) for value in group if value is not None)
+        return ParsedTest("", values=words, negated=negated, missing=(None in group) != negated)
+    test = None
+    if isinstance(key, str) and key not in column.codes:
+        test = parse_test(masked(key))
+        if not test or unquoted(test.name) != str(column.name):
+            test = parse_branch(masked(key))
+    return test or ParsedTest("", values=(word_for(plain(key)),))
+
+
+def key_of(test: ParsedTest, text: str) -> Value | None:
+    """The key for a test that was read from this text. Its values stay text, for a column to match."""
+    if not test.bounds:
+        return key_for(list(map(unquoted, test.values)), test.negated, test.missing)
+    if len(test.bounds) > 1:
+        return unmasked(text)
+    ((sign, word),) = test.bounds
+    return sign + unmasked(word) + (" or missing" if test.missing else "")
+
+
+def threshold_column(name: Hashable, keys: Collection[Any]) -> Column | None:
+    """The column, if these keys are the two sides of one threshold."""
+    keys = [key for key in keys if not is_missing(key) and key != "null"]
+    if keys == ["not missing"]:
+        return Column(name, "number")
+    bounds = [parse_key(key, Column(name, "number")).bounds for key in keys]
+    if list(map(len, bounds)) != [1, 1]:
+        return None
+    (sign, word), (other_sign, other_word) = bounds[0] + bounds[1]
+    column = column_like(name, text := unquoted(word))
+    try:
+        if number_in(literal(word), column) != number_in(literal(other_word), column):
+            return None
+    except ValueError:
+        return None
+    if {sign, other_sign} != {"<=", ">"}:
+        raise ValueError(
+            f"Write the threshold of {name!r} as '<={text}' and '>{text}'; "
+            f"or, if {keys[0]!r} is a category, name the column in categorical="
+        )
+    return column

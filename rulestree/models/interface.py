@@ -158,7 +158,7 @@ class Model(ABC):
         }
 
 
-class Line(NamedTuple):
+class RuleLine(NamedTuple):
     """A line in a table of figures: a rule, the ELSE, or a band of totals."""
 
     name: str  # In a sentence: "Rule 2".
@@ -188,7 +188,7 @@ class RuleModel(Model):
 
     @property
     @abstractmethod
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[RuleLine]:
         """The lines that share out a table's rows."""
 
     @property

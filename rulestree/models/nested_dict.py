@@ -9,21 +9,9 @@ from typing import Any
 
 import pandas as pd
 
-from ..tables.columns import Column, Value, in_order, plain, plain_name
+from ..tables.columns import Column, in_order, plain, plain_name
 from ..tables.conditions import Among, Condition, Within, group_in, key_for
-from .condition_text import (
-    ParsedTest,
-    column_like,
-    condition_of,
-    literal,
-    masked,
-    number_in,
-    parse_branch,
-    parse_test,
-    unmasked,
-    unquoted,
-    word_for,
-)
+from .condition_text import condition_of, is_missing, parse_key, threshold_column
 from .decision_tree import DecisionTree, Node
 from .outcomes import Outcome, Schema
 
@@ -91,35 +79,6 @@ def unshared(nested: dict[Any, Any]) -> dict[Any, Any]:
                 level[key] = copy = dict(value)
                 levels.append(copy)
     return nested
-
-
-def is_missing(key: Any) -> bool:
-    return bool(pd.isna(key))
-
-
-def parse_key(key: Any, column: Column) -> ParsedTest:
-    """The test that a key stands for: a list of values, one of the column's own, or else a branch as it is printed."""
-    group = [None] if is_missing(key) else group_in(key)
-    if group is not None:
-        negated = str(key).startswith("not ")
-        words = tuple(word_for(plain(value)) for value in group if value is not None)
-        return ParsedTest("", values=words, negated=negated, missing=(None in group) != negated)
-    test = None
-    if isinstance(key, str) and key not in column.codes:
-        test = parse_test(masked(key))
-        if not test or unquoted(test.name) != str(column.name):
-            test = parse_branch(masked(key))
-    return test or ParsedTest("", values=(word_for(plain(key)),))
-
-
-def key_of(test: ParsedTest, text: str) -> Value | None:
-    """The key for a test that was read from this text. Its values stay text, for a column to match."""
-    if not test.bounds:
-        return key_for(list(map(unquoted, test.values)), test.negated, test.missing)
-    if len(test.bounds) > 1:
-        return unmasked(text)
-    ((sign, word),) = test.bounds
-    return sign + unmasked(word) + (" or missing" if test.missing else "")
 
 
 def unfold(nested: Any) -> Flat:
@@ -199,7 +158,7 @@ def _implied_columns(flat: Flat, categorical: Collection[Hashable]) -> dict[Hash
     for name, branches in flat:
         if branches:
             keys.setdefault(name, set()).update(branches)
-        if branches and name not in categorical and (column := _ordered_column(name, branches)):
+        if branches and name not in categorical and (column := threshold_column(name, branches)):
             ordered.setdefault(name, column)
     columns = {}
     for name, found in keys.items():
@@ -209,29 +168,6 @@ def _implied_columns(flat: Flat, categorical: Collection[Hashable]) -> dict[Hash
         values = {plain(value) for value in members if not is_missing(value)}
         columns[name] = ordered.get(name) or Column(name, "category", in_order(values))
     return columns
-
-
-def _ordered_column(name: Hashable, keys: Collection[Any]) -> Column | None:
-    """The column, if these keys are the two sides of one threshold."""
-    keys = [key for key in keys if not is_missing(key) and key != "null"]
-    if keys == ["not missing"]:
-        return Column(name, "number")
-    bounds = [parse_key(key, Column(name, "number")).bounds for key in keys]
-    if list(map(len, bounds)) != [1, 1]:
-        return None
-    (sign, word), (other_sign, other_word) = bounds[0] + bounds[1]
-    column = column_like(name, text := unquoted(word))
-    try:
-        if number_in(literal(word), column) != number_in(literal(other_word), column):
-            return None
-    except ValueError:
-        return None
-    if {sign, other_sign} != {"<=", ">"}:
-        raise ValueError(
-            f"Write the threshold of {name!r} as '<={text}' and '>{text}'; "
-            f"or, if {keys[0]!r} is a category, name the column in categorical="
-        )
-    return column
 
 
 def _check_exclusive(conditions: tuple[Condition, ...]) -> None:

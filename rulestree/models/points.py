@@ -15,7 +15,7 @@ from ..core.measures import entropy, shares
 from ..tables.cells import Cells, Rows
 from ..tables.columns import Column
 from ..tables.conditions import Condition, Within, joined
-from .interface import Conditions, Line, RuleModel, Sum
+from .interface import Conditions, RuleLine, RuleModel, Sum
 from .outcomes import Outcome, Schema
 
 MOST_RULES = 60  # A route has a bit for each.
@@ -204,9 +204,9 @@ class PointsModel(RuleModel):
         return [str(top) if top == self.highest else f"{top} or more", *names[::-1]]
 
     @cached_property
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[RuleLine]:
         outcomes = [self.by_total[low - self.totals.start] for low in reversed(self.bands)]
-        return [Line(f"Band {name}", f"Band {name}", outcome) for name, outcome in zip(self.band_names, outcomes)]
+        return [RuleLine(f"Band {name}", f"Band {name}", outcome) for name, outcome in zip(self.band_names, outcomes)]
 
     @property
     def line_of(self) -> Array:

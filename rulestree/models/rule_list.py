@@ -12,7 +12,7 @@ from ..core.arrays import Array
 from ..tables.cells import Rows
 from ..tables.columns import Value
 from ..tables.conditions import Condition, joined, quoted
-from .interface import Combination, Conditions, FirstMatch, Line, Model, RuleModel
+from .interface import Combination, Conditions, FirstMatch, Model, RuleLine, RuleModel
 from .outcomes import Outcome, Schema
 
 
@@ -77,9 +77,9 @@ class RuleList(RuleModel):
         return [*range(1, len(self.rules) + 1), *[0] * len(self.fallbacks)]
 
     @cached_property
-    def lines(self) -> list[Line]:
-        lines = [Line(f"Rule {number}", rule.test, rule.outcome) for number, rule in enumerate(self.rules, 1)]
-        return [*lines, Line("The ELSE", "ELSE", self.fallbacks[-1].outcome, listed=self.ordered)]
+    def lines(self) -> list[RuleLine]:
+        lines = [RuleLine(f"Rule {number}", rule.test, rule.outcome) for number, rule in enumerate(self.rules, 1)]
+        return [*lines, RuleLine("The ELSE", "ELSE", self.fallbacks[-1].outcome, listed=self.ordered)]
 
     @property
     def line_of(self) -> Array:

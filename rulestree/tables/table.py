@@ -27,7 +27,6 @@ class Coded(NamedTuple):
     column: Column
     codes: Array  # 0 for a missing value; known values count from 1, in order.
     levels: Array  # An ordered column's distinct values, sorted.
-    order: None = None
 
     @property
     def size(self) -> int:

@@ -13,15 +13,17 @@ from ..learners.trees.grow import options_for
 from ..models.condition_text import (
     CAPITAL_AND,
     condition_of,
+    is_missing,
+    key_of,
     literal,
     masked,
     parse_branch,
+    parse_key,
     parse_test,
     unmasked,
     unquoted,
     word_for,
 )
-from ..models.nested_dict import is_missing, key_of, parse_key
 from ..models.rule_text import Stated, read_rules
 from ..tables.cells import Frame
 from ..tables.columns import Column, loosely
