@@ -14,7 +14,7 @@ from .core.options import checked, takes
 from .evaluation.figures import RuleFigures
 from .export import saved
 from .fitted import FittedModel, learner
-from .learners.lists.candidates import directions
+from .learners.bins import directions
 from .learners.lists.induce import induce
 from .learners.steering import Limits, with_quota
 from .learners.trees.grow import options_for

@@ -19,7 +19,7 @@ from .evaluation.scores import Labelled, recount
 from .export import saved
 from .fitted import Row, learner
 from .from_source import card_from_source, require_rising
-from .learners.lists.candidates import directions
+from .learners.bins import directions
 from .learners.scorecards.points import learn_points, scorecard_schema
 from .models.counting import note_leak
 from .models.notations import as_declared
@@ -55,7 +55,7 @@ def learn_scorecard(
     --------
     >>> from rulestree import learn_scorecard, load_dataset
     >>> learn_scorecard(load_dataset("loans"), "Class", max_rules=1)[0]
-    IF int_rate > 13.7 THEN +1
+    IF int_rate > 14.5 THEN +1
     """
     if checked("max_rules", max_rules) > MOST_RULES:
         raise ValueError(f"A scorecard can have {MOST_RULES} rules at most, not {max_rules}")

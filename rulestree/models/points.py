@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations, pairwise
@@ -56,8 +56,9 @@ class PointsModel(RuleModel):
     has_cutoff = True
 
     @classmethod
-    def of(cls, schema: Schema, rules: list[PointsRule], answer: Callable[[int], Outcome]) -> PointsModel:
-        """A model with no counts, in which each total has this answer."""
+    def of(cls, schema: Schema, rules: list[PointsRule], answer: Callable[[int], Outcome] | None = None) -> PointsModel:
+        """A model with no counts, in which each total has this answer: by default, the whole table's."""
+        answer = answer or (lambda total: schema.whole)
         if len(rules) > MOST_RULES or sum(abs(rule.points) for rule in rules) > MOST_POINTS:
             raise ValueError(f"A scorecard can have {MOST_RULES} rules at most, with {MOST_POINTS:,} points in all")
         model = cls(schema, [replace(rule, outcome=answer(0)) for rule in rules], [])
@@ -241,12 +242,9 @@ class PointsModel(RuleModel):
     def reasons(self) -> list[tuple[Conditions, str]]:
         if len(self.raising_risk) > MOST_SPELLED:
             raise ValueError(f"The reasons of over {MOST_SPELLED} rules have no SQL form; use apply()")
-        return [(sum((self.bodies[place] for place in some), ()), self._words(some)) for some in self._choices()]
-
-    def _choices(self) -> Iterator[tuple[int, ...]]:
-        """The largest groups of rules first. Among groups of one size, the first that fits has the most points."""
-        for size in reversed(range(MOST_REASONS + 1)):
-            yield from combinations(self.raising_risk, size)
+        # The largest groups of rules first. Among groups of one size, the first that fits has the most points.
+        groups = [some for size in range(MOST_REASONS, -1, -1) for some in combinations(self.raising_risk, size)]
+        return [(sum((self.bodies[place] for place in some), ()), self._words(some)) for some in groups]
 
 
 def _telling_cells(column: Column, conditions: Sequence[Condition]) -> Cells:

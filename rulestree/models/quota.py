@@ -46,13 +46,6 @@ class Quota(NamedTuple):
         """How many of these rows may be flagged, or of these cases must be caught."""
         return self.limit * total if self.limit <= 1 else min(self.limit, total)
 
-    def for_new_rows(self, cases: float, standard_errors: float) -> Quota:
-        """What a learner aims at. Its rules fit these cases better than new ones, so it must catch a few more."""
-        if self.kind == "flag":
-            return self
-        standard_error = math.sqrt(self.limit * (1 - self.limit) / max(cases, 1))
-        return self._replace(limit=min(1, self.limit + standard_errors * standard_error))
-
     def flagged(self, risk: Array, rows: Array, cases: Array, may_skip: bool = False) -> Array:
         """Which groups of rows to flag: the riskiest, for as long as there is room, or until enough are caught.
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -16,24 +16,55 @@ from ...models.counting import count_and_label, schema_of
 from ...models.decision_tree import DecisionTree
 from ...models.outcomes import Schema
 from ...models.rule_list import Rule, RuleList
-from ...tables.columns import MISSING, Column, Number, roundest
+from ...tables.columns import Column
 from ...tables.conditions import Among, Condition, Within, merged
 from ...tables.table import Table
 from ...tables.weighting import with_even_weights
+from .. import tuning
+from ..bins import bins_of, directions
 from ..trees.draft import finish
 from ..trees.grow import grow, options_for, search
-from ..trees.pruning import prune
-from .candidates import Bins, Language, directions
-from .description import NO_ROWS, AmountCode, ClassCode
-from .search import ROUNDS, Grower, Listing, Search, beats_chance, drop_single_row_conditions
-
-# The rows that a search for rules works on.
+from ..trees.pruning import beats_chance, prune
+from .description import NO_ROWS, ClassCode, RegressionCode
+from .rules import RuleSpace, ScoredList
+from .search import ROUNDS, LocalSearch
 
 MOST_ROWS = 30_000  # Of a larger table, the search sees a sample. The final counts are always of every row.
 RARE_ROWS = 3_000  # The sample has at least this many of each class, or all that there are.
+MOST_CLASSES = 300
+NODES_PER_RULE = 4  # Of a large tree, the search takes up only the largest nodes: so many for each rule of a long list.
+FEW_LISTED = 2  # So many values are listed even if fewer are left out: a reader wants the causes.
 
 
-def sample_of(table: Table, rows: Array, schema: Schema) -> Table:
+def induce(table: Table, asked: Mapping[str, Any], max_rules: int | None, given: Sequence[Rule] = ()) -> RuleList:
+    """The best list found. The `given` rules stay on top, as they are, and the search is on the rows they leave."""
+    options = options_for(table, {**asked, "algorithm": "mdl"})
+    monotone = directions(table, asked.get("monotone", {}))
+    if monotone and table.positive is None:
+        if len(table.target.values) != 2:
+            raise ValueError("monotone= is about the rate of one class: name it in positive=")
+        table.positive = table.case
+    if len(table.target.values) > MOST_CLASSES:
+        raise ValueError(f"A rule list takes up to {MOST_CLASSES} classes. For more, call learn(...).rules()")
+    room = None if max_rules is None else max_rules - len(given)
+    if room and room < 0:
+        raise ValueError(f"start_with= has {len(given)} rules, which is more than max_rules={max_rules}")
+
+    exact = table.is_homework
+    schema = schema_of(table, f"Ordered rule list, {options.scorer.title}")
+    schema = replace(schema, smoothing=0.0 if exact else options.preset.smoothing, limits=limits_in(asked, max_rules))
+    only_given = _model(schema, given, [])
+    rows = (only_given.locate(table.rows()) == len(given)).nonzero()[0]
+    if not (table.features and room != 0 and len(rows) and options.max_depth != 0 and np.ptp(table.y[rows])):
+        return count_and_label(only_given, table, len(given))
+
+    sample = _sample(with_even_weights(table), rows, schema)
+    least_rows = options.smallest_leaf * sample.total / table.counts[rows].sum()
+    best = _best_list(sample, replace(options, min_samples_leaf=least_rows), monotone, exact, room)
+    return _with_counts(best, table, schema, given, options.smallest_leaf)
+
+
+def _sample(table: Table, rows: Array, schema: Schema) -> Table:
     """The distinct ones of these rows, each with the weight of all its repeats, in a fixed, shuffled order.
 
     Classes are numbered from the commonest, and a class of interest is 1. So the search cannot tell how the rows were
@@ -63,132 +94,36 @@ def _drawn(classes: Array) -> Array:
     return np.sort(order[rank < quota.repeat(sizes)])
 
 
-# Moving each threshold of a list to the roundest number that is about as good.
-
-# The bits that a rounder threshold may lose, from a clean table to a noisy one. There the best is partly chance, and
-# its 90% range takes in all that lose up to 4.3: Hansen, Sample splitting and threshold estimation (2000).
-AS_GOOD = (1.5, 4.3)
-DIGITS = 6  # The most that a threshold outside its gap is tried with.
-
-
-def with_round_thresholds(listing: Listing) -> Listing:
-    """The list with each threshold rounded in turn, from the top."""
-    for place, body in enumerate(listing.rules):
-        for number in body:
-            test = listing.language.tests[number].condition
-            if isinstance(test, Within) and (test.low is None) != (test.high is None):
-                listing = _rounded(listing, place, number, test)
-    return listing
-
-
-def _rounded(listing: Listing, place: int, number: int, test: Within) -> Listing:
-    """The list with one threshold moved: to one that a rule above has, or to near the gap that it stands in."""
-    language = listing.language
-    sample = language.sample
-    column = language.places[test.column]
-    others = tuple(one for one in listing.rules[place] if one != number)
-    codes = sample.codes[column][language.covered(others) & (listing.owner >= place)]
-    last = sample.last_code(column, _threshold(test))
-    below, above = codes[(codes != MISSING) & (codes <= last)], codes[codes > last]
-    if not len(below) or not len(above):
-        return listing
-    low, high = sample.numbers(column, np.array([below.max(), above.min()]))
-    earlier = [language.tests[one].condition for body in listing.rules[:place] for one in body]
-    used = [_threshold(one) for one in earlier if isinstance(one, Within) and one.column is test.column]
-    nearest_used = sorted(used, key=lambda threshold: abs(threshold - low))[:1]
-    noise = listing.code.noise
-    for threshold in (*nearest_used, *round_thresholds(sample, column, low, high, only_between=noise < 0.5)):
-        moved = test._replace(high=threshold) if test.low is None else test._replace(low=threshold)
-        body = tuple(language.number(moved) if one == number else one for one in listing.rules[place])
-        changed = listing.with_rules([*listing.rules[:place], body, *listing.rules[place + 1 :]])
-        if changed.cost <= listing.cost + np.interp(noise, (0, 1), AS_GOOD):
-            return changed
-    return listing
-
-
-def _threshold(test: Within) -> Number:
-    """The one bound of a test."""
-    return test.low or test.high or 0
-
-
-def round_thresholds(table: Table, column: int, low: Number, high: Number, only_between: bool) -> Iterator[Number]:
-    """Thresholds near the gap between two values, the roundest first, and the last in it. Whole numbers stay whole."""
-    if table.features[column].kind != "number" or math.isinf(high - low):
-        yield table.features[column].threshold(low, high)
-        return
-    values = table.levels[column]
-    inside = roundest(low, high)
-    whole = not (values[np.isfinite(values)] % 1).any()
-    highest = math.floor(math.log10(max(abs(low), abs(high))))
-    for power in () if only_between else range(highest, highest - DIGITS, -1):
-        for step in (10.0**power, 10.0**power / 2):
-            if step > (high - low) / 2 and (step >= 1 or not whole):
-                yield round(round(inside / step) * step, 1 - power) + 0.0
-    yield math.floor(inside) if whole else inside
-
-
-# From a table to a short ordered rule list.
-
-MOST_RULES = 1000  # Unless max_rules asks for more.
-MOST_CLASSES = 300
-FEW_NAMED = 2  # So many values are listed even if fewer are left out: a reader wants the causes.
-
-
-def induce(table: Table, asked: Mapping[str, Any], max_rules: int | None, given: Sequence[Rule] = ()) -> RuleList:
-    """The best list found. The `given` rules stay on top, as they are, and the search is on the rows they leave."""
-    options = options_for(table, {**asked, "algorithm": "mdl"})
-    monotone = directions(table, asked.get("monotone", {}))
-    if monotone and table.positive is None:
-        if len(table.target.values) != 2:
-            raise ValueError("monotone= is about the rate of one class: name it in positive=")
-        table.positive = table.case
-    if len(table.target.values) > MOST_CLASSES:
-        raise ValueError(f"A rule list takes up to {MOST_CLASSES} classes. For more, call learn(...).rules()")
-    room = MOST_RULES if max_rules is None else max_rules - len(given)
-    if room < 0:
-        raise ValueError(f"start_with= has {len(given)} rules, which is more than max_rules={max_rules}")
-
-    exact = table.is_homework
-    schema = schema_of(table, f"Ordered rule list, {options.scorer.title}")
-    schema = replace(schema, smoothing=0.0 if exact else options.preset.smoothing, limits=limits_in(asked, max_rules))
-    only_given = _model(schema, given, [])
-    rows = (only_given.locate(table.rows()) == len(given)).nonzero()[0]
-    if not (table.features and room and len(rows) and options.max_depth != 0 and np.ptp(table.y[rows])):
-        return count_and_label(only_given, table, len(given))
-
-    sample = sample_of(with_even_weights(table), rows, schema)
-    least_rows = options.smallest_leaf * sample.total / table.counts[rows].sum()
-    best = _best_list(sample, replace(options, min_samples_leaf=least_rows), monotone, exact, room)
-    return _counted(best, table, schema, given, options.smallest_leaf)
-
-
-def _best_list(sample: Table, options: Options, monotone: Mapping[Column, int], exact: bool, room: int) -> Listing:
+def _best_list(
+    sample: Table, options: Options, monotone: Mapping[Column, int], exact: bool, max_rules: int | None
+) -> ScoredList:
     """The list of fewest bits. Of two classes, the rate falls: if none was named, unless that clearly fits worse."""
     tree = _first_tree(sample, options, exact)
     fits_every_row = exact and not sample.target.ordered
     weights = sample.efficiency * (sample.counts if sample.weights is None else sample.weights)
     least_rows = sample.efficiency * (options.smallest_leaf or (0 if fits_every_row else 2))  # One row is an anecdote.
-    code = (AmountCode if sample.target.ordered else ClassCode)(sample, weights, tree, least_rows - NO_ROWS, exact)
-    language = Language(sample, options.max_depth or math.inf, monotone, code.further_test)
+    code = (RegressionCode if sample.target.ordered else ClassCode)(sample, weights, tree, least_rows - NO_ROWS, exact)
     falling = []
-    if isinstance(code, ClassCode):
-        weights = weights * (1 + 1 / (code.classes * code.expected))[code.y]  # A rare class gets its share of the bins.
-        if code.classes == 2 and (sample.positive is not None or not exact):
-            falling.append(np.zeros(2))
+    if isinstance(code, ClassCode) and code.classes == 2 and (sample.positive is not None or not exact):
+        falling.append(np.zeros(2))
         if sample.positive is not None and not exact:  # The probabilities must fall too.
             falling.append(options.preset.smoothing * code.expected)
-    bins = Bins(sample, weights, [test for node in tree.nodes for test in node.conditions], monotone)
-    empty = Listing(code, language, falling)
+
+    long_list = max(tuning.LONG_LIST, tuning.RULES_PER_CLASS * len(sample.target.values), max_rules or 0)
+    largest = np.argsort([-node.outcome.size for node in tree.nodes], kind="stable").tolist()
+    nodes = {index: tree.nodes[index] for index in sorted(largest[: None if exact else NODES_PER_RULE * long_list])}
+    bins = bins_of(sample, weights, [test for node in nodes.values() for test in node.conditions])
+    space = RuleSpace(sample, bins, options.max_depth or math.inf, monotone, code.further_bits)
+    empty = ScoredList(code, space, falling)
     with progress("Searching for rules", steps=ROUNDS) as advance:
-        searching = Search(tree, Grower(bins, language), room, advance)
-        best = searching.exact(empty) if fits_every_row else searching.improved(empty)
+        searching = LocalSearch(empty, nodes, max_rules or math.inf, long_list, advance)
+        best = searching.exact() if fits_every_row else searching.improved(empty)
         if falling and sample.positive is None:
             best = searching.best_unconstrained(best)
     tree_beats_chance = len(tree.nodes) > 1 and not monotone
-    if not (exact or tree_beats_chance or beats_chance(best)):
-        return empty
-    best = best if exact else drop_single_row_conditions(best)
-    return searching.descended(with_round_thresholds(best))  # Moving a threshold can leave a test with nothing to do.
+    saved = code.bits(empty.sums, penalised=False).sum() - code.bits(best.sums, penalised=False).sum()
+    is_real = exact or tree_beats_chance or beats_chance(saved, best.price / tuning.NAMING_SHARE, sample.target.ordered)
+    return searching.tidied(best, exact) if is_real else empty
 
 
 def _first_tree(sample: Table, options: Options, exact: bool) -> DecisionTree:
@@ -200,20 +135,20 @@ def _first_tree(sample: Table, options: Options, exact: bool) -> DecisionTree:
     return finish(draft)[0]
 
 
-def _counted(best: Listing, table: Table, schema: Schema, given: Sequence[Rule], least_rows: float) -> RuleList:
+def _with_counts(best: ScoredList, table: Table, schema: Schema, given: Sequence[Rule], least_rows: float) -> RuleList:
     """The list with the whole table's counts.
 
     The search saw a sample, or evened-out weights. So a rule may now be too small, or out of order: then it is dropped.
     """
-    bodies = [merged(best.language.tests[test].condition for test in body) for body in best.rules]
+    bodies = [merged(best.space.literals[one].condition for one in body) for body in best.rules]
     while True:
         found = _model(schema, given, bodies).locate(table.rows()) - len(given)
         plain = [[_plainest(test, table, found == place) for test in body] for place, body in enumerate(bodies)]
         model = count_and_label(_model(schema, given, plain), table, len(given))
-        faults = _faults(model, len(given), bool(best.falling), least_rows)
-        if not bodies or not len(faults):
+        to_drop = _rules_to_drop(model, len(given), bool(best.falling), least_rows)
+        if not bodies or not len(to_drop):
             return model
-        del bodies[min(faults[0], len(bodies) - 1)]  # If the ELSE is at fault, it takes in the last rule.
+        del bodies[min(to_drop[0], len(bodies) - 1)]  # If the ELSE is at fault, it takes in the last rule.
 
 
 def _model(schema: Schema, given: Sequence[Rule], bodies: Sequence[Sequence[Condition]]) -> RuleList:
@@ -222,7 +157,7 @@ def _model(schema: Schema, given: Sequence[Rule], bodies: Sequence[Sequence[Cond
     return RuleList(schema, rules, [Rule((), schema.whole, schema)], ordered=True)
 
 
-def _faults(model: RuleList, given: int, falls: bool, least_rows: float) -> Array:
+def _rules_to_drop(model: RuleList, given: int, falls: bool, least_rows: float) -> Array:
     """Among the searched rules and the ELSE: those that are too small, or else the smaller of two out of order."""
     schema, steps = model.schema, model.outcomes[given:]
     rows = np.array([step.size if step.rows is None else step.rows for step in steps])
@@ -244,6 +179,6 @@ def _plainest(test: Condition, table: Table, answered: Array) -> Condition:
         return test._replace(missing=needs_missing)
     inside = set(test.passing())
     others = tuple(value for value in column.values if value not in inside)
-    if others and len(inside) <= max(len(others), FEW_NAMED):
+    if others and len(inside) <= max(len(others), FEW_LISTED):
         return Among(column, test.passing(), needs_missing)
     return Among(column, others, test.missing or not column.has_missing, negated=True)

@@ -23,7 +23,7 @@ def test_a_smooth_risk_gives_a_few_broad_round_rules():
     tests = [test for rule in rules for test in rule.conditions]
     assert 3 <= len(rules) <= 10 and rules.to_frame()["covered"].min() > 20 and "calls > 3" in map(str, tests)
     assert "noise" not in str(rules) and all(test.low % 10 == 0 for test in tests if test.column.name == "balance")
-    assert evaluate(customers(), "y", 2, learn_rules).auc > 0.87
+    assert evaluate(customers(), "y", 5, learn_rules).auc > 0.87
 
 
 @pytest.mark.parametrize("seed", range(6))

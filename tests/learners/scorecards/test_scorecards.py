@@ -153,7 +153,8 @@ def test_two_tests_are_joined_where_they_matter_only_together():
 
 def test_missing_values_earn_what_their_rows_show():
     df, _ = patients()
-    df["urea"] = df["urea"].mask((df["died"] == "yes") & (df["noise"] < 0.5) | (df["noise"] < 0.03))
+    chance = np.random.default_rng(1).random(len(df))  # Not a column, or it would tell the two kinds of gap apart.
+    df["urea"] = df["urea"].mask(chance < np.where(df["died"] == "yes", 0.5, 0.03))
     card = learn_scorecard(df, "died")
     assert max(card, key=lambda rule: rule.points).test == "urea is missing"
 
