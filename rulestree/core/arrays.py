@@ -75,7 +75,7 @@ class Segments:
         return np.asarray(tied.take(tied.searchsorted(starts)))
 
 
-def placed(values: Array | bool, places: Array, size: int, elsewhere: int) -> Array:
+def placed(values: Array | int, places: Array, size: int, elsewhere: int) -> Array:
     """An array of this size, with the values at these places."""
     result = np.full(size, elsewhere, dtype=np.asarray(values).dtype)
     result[places] = values
@@ -101,12 +101,12 @@ def compact(keys: Array, limit: int) -> tuple[Array, Array]:
 def group_stably(keys: Array, sizes: Array) -> Array:
     """Flat positions that sort each row of `keys`, keeping the order of equal keys.
 
-    Every row holds key k exactly sizes[k] times; larger keys are left out.
+    Every row holds key k exactly sizes[k] times.
     """
     if len(sizes) <= 8:  # A pass per key is faster than a radix sort.
         groups = [(keys == key).ravel().nonzero()[0].reshape(len(keys), -1) for key in range(len(sizes))]
         return np.concatenate(groups, axis=1)
-    order = keys.argsort(axis=1, kind="stable")[:, : sizes.sum()]
+    order = keys.argsort(axis=1, kind="stable")
     return np.asarray(order + np.arange(len(keys))[:, None] * keys.shape[1])
 
 

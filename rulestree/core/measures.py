@@ -1,4 +1,11 @@
-"""The impurity measures, and the criteria that choose a split by them. Each is one entry."""
+"""The impurity measures, and the criteria that choose a split by them.
+
+Each measure is one entry, with its formula, its heading, its other spellings, and how it is worked by hand. The search,
+the working and `check` all read these. To add an impurity, and a criterion with it, add one to IMPURITIES.
+
+The formulas are those of `textbook`, over arrays. The first axis runs over the classes and, in a split's table, the
+second over the branches. In regression the first axis holds three sums in place of class counts: n, Σy and Σy².
+"""
 
 from __future__ import annotations
 
@@ -11,15 +18,8 @@ import numpy as np
 
 from .arrays import TINY, Array, in_blocks
 
-# The measures, each in one entry: its formula, its heading, its other spellings, and how it is worked by hand.
-# The search, the working and `check` all read these entries. To add an impurity, and a criterion with it, add one to
-# IMPURITIES.
-# The formulas are those of `textbook`, over arrays. The first axis runs over the classes and, in a split's table, the
-# second over the branches. For a numeric target the first axis holds three sums in place of class counts: n, Σy and
-# Σy².
 
-
-class Name(NamedTuple):
+class Naming(NamedTuple):
     key: str  # In frames, and as a keyword of `check`.
     heading: str
     spellings: str = ""  # What else a student may call it: in lower case, without spaces or punctuation.
@@ -29,10 +29,10 @@ class Name(NamedTuple):
 class Impurity:
     """How mixed a group of rows is."""
 
-    criterion: Name  # The `criterion=` that splits by it, and its title.
-    own: Name  # Of a node or a branch.
-    weighted: Name  # What a split leaves of it: the branches', weighted by their rows.
-    gain: Name  # What a split takes away.
+    criterion: Naming  # The `criterion=` that splits by it, and its title.
+    own: Naming  # Of a node or a branch.
+    weighted: Naming  # What a split leaves of it: the branches', weighted by their rows.
+    gain: Naming  # What a split takes away.
     formula: Callable[[Array], Array]
     # The same by hand, on the working's expressions: from the classes' shares and the logarithm's base or, in
     # regression, from the squared error and the rows.
@@ -56,9 +56,7 @@ def shares(counts: Array) -> Array:
 
 
 def x_log_x(x: Array) -> Array:
-    """x log2 x, with 0 log 0 = 0. Many small whole counts are looked up, which is faster."""
-    if isinstance(x, np.ndarray) and x.dtype == np.intp and x.size > 500 and 2 * (most := x.max()) < x.size:
-        return x_log_x(np.arange(most + 1.0)).take(x)
+    """x log2 x, with 0 log 0 = 0."""
     return np.asarray(x * np.log2(np.maximum(x, TINY)))
 
 
@@ -81,57 +79,57 @@ def expected(table: Array, whole: Array) -> Array:
 
 
 ENTROPY = Impurity(
-    criterion=Name("gain", "information gain"),
-    own=Name("entropy", "Entropy", "h e info information branchentropy"),
-    weighted=Name(
+    criterion=Naming("gain", "information gain"),
+    own=Naming("entropy", "Entropy", "h e info information branchentropy"),
+    weighted=Naming(
         "remainder",
         "Remainder",
         "weightedentropy weightedaverage conditionalentropy averageentropy expectedentropy "
         "expectedinformation entropyafter rem",
     ),
-    gain=Name("gain", "Gain", "informationgain infogain ig mutualinformation mi"),
+    gain=Naming("gain", "Gain", "informationgain infogain ig mutualinformation mi"),
     formula=entropy,
     by_hand=lambda shares, base: sum(-(p * p.log(base)) for p in shares),
 )
 GINI = Impurity(
-    criterion=Name("gini", "Gini impurity"),
-    own=Name("gini", "Gini", "giniindex giniimpurity"),
-    weighted=Name("gini", "Weighted Gini", "ginisplit"),
-    gain=Name("gini_reduction", "Gini reduction", "ginigain"),
+    criterion=Naming("gini", "Gini impurity"),
+    own=Naming("gini", "Gini", "giniindex giniimpurity"),
+    weighted=Naming("gini", "Weighted Gini", "ginisplit"),
+    gain=Naming("gini_reduction", "Gini reduction", "ginigain"),
     formula=lambda counts: 1 - (shares(counts) ** 2).sum(axis=0),
     by_hand=lambda shares, base: sum((-(p**2) for p in shares), 1),
 )
 ERROR = Impurity(
-    criterion=Name("error", "classification error"),
-    own=Name("error", "Error", "classificationerror misclassification misclassificationerror errorrate"),
-    weighted=Name("error", "Weighted error"),
-    gain=Name("error_reduction", "Error reduction", "errorgain"),
+    criterion=Naming("error", "classification error"),
+    own=Naming("error", "Error", "classificationerror misclassification misclassificationerror errorrate"),
+    weighted=Naming("error", "Weighted error"),
+    gain=Naming("error_reduction", "Error reduction", "errorgain"),
     formula=lambda counts: 1 - shares(counts).max(axis=0),
     by_hand=lambda shares, base: 1 - shares[0].max(*shares[1:]),
 )
 SD = Impurity(
-    criterion=Name("sd", "standard deviation"),
-    own=Name("sd", "SD", "std stdev standarddeviation"),
-    weighted=Name("sd", "Weighted SD"),
-    gain=Name("sdr", "SDR", "sdreduction standarddeviationreduction"),
+    criterion=Naming("sd", "standard deviation"),
+    own=Naming("sd", "SD", "std stdev standarddeviation"),
+    weighted=Naming("sd", "Weighted SD"),
+    gain=Naming("sdr", "SDR", "sdreduction standarddeviationreduction"),
     formula=lambda sums: np.sqrt(variance(sums)),
     by_hand=lambda sums, base: (sums[0] / sums[1]) ** 0.5,
     regression=True,
 )
 VARIANCE = Impurity(
-    criterion=Name("variance", "variance"),
-    own=Name("variance", "Variance", "var mse meansquarederror"),
-    weighted=Name("variance", "Weighted variance"),
-    gain=Name("variance_reduction", "Variance reduction"),
+    criterion=Naming("variance", "variance"),
+    own=Naming("variance", "Variance", "var mse meansquarederror"),
+    weighted=Naming("variance", "Weighted variance"),
+    gain=Naming("variance_reduction", "Variance reduction"),
     formula=variance,
     by_hand=lambda sums, base: sums[0] / sums[1],
     regression=True,
 )
 SSE = Impurity(  # The rows times their variance, so it picks the same splits.
     criterion=VARIANCE.criterion,
-    own=Name("sse", "SSE", "rss ssr squarederror sumofsquarederrors sumofsquarederror residualsumofsquares"),
-    weighted=Name("sse", "Total SSE"),
-    gain=Name("sse_reduction", "SSE reduction", "rssreduction"),
+    own=Naming("sse", "SSE", "rss ssr squarederror sumofsquarederrors sumofsquarederror residualsumofsquares"),
+    weighted=Naming("sse", "Total SSE"),
+    gain=Naming("sse_reduction", "SSE reduction", "rssreduction"),
     formula=lambda sums: variance(sums) * sums[0],
     by_hand=lambda sums, base: sums[0],
     regression=True,
@@ -160,7 +158,7 @@ class SplitCounts:
 class SplitMeasure(NamedTuple):
     """A figure of a whole split. It may use those listed before it."""
 
-    name: Name
+    name: Naming
     impurity: Impurity  # Which it belongs with.
     criterion: str  # Which picks a column's threshold for it.
     formula: Callable[[SplitCounts], Array]
@@ -196,19 +194,19 @@ def _chi_square_terms(whole: Array, table: Array) -> Array:
 
 
 SPLIT_INFO = SplitMeasure(
-    Name("split_info", "Split info", "splitinformation splitentropy intrinsicvalue intrinsicinformation iv"),
+    Naming("split_info", "Split info", "splitinformation splitentropy intrinsicvalue intrinsicinformation iv"),
     impurity=ENTROPY,
     criterion="gain",
     formula=lambda split: ENTROPY.of(_with_left_out(split), split.base),
 )
 GAIN_RATIO = SplitMeasure(
-    Name("gain_ratio", "Gain ratio", "ratio gr informationgainratio"),
+    Naming("gain_ratio", "Gain ratio", "ratio gr informationgainratio"),
     impurity=ENTROPY,
     criterion="gain",
     formula=lambda split: split.figures["gain"] / np.maximum(split.figures["split_info"], TINY),
 )
 CHI_SQUARE = SplitMeasure(  # Pearson's Σ (observed - expected)² / expected.
-    Name("chi_square", "Chi-square", "chi2 chisquared χ2 χ²"),
+    Naming("chi_square", "Chi-square", "chi2 chisquared χ2 χ²"),
     impurity=GINI,
     criterion="chi_square",
     formula=lambda split: in_blocks(partial(_chi_square_terms, split.table.sum(axis=1)), split.table).sum(axis=0),
@@ -227,13 +225,12 @@ def score(table: Array, left_out: float, regression: bool, base: float = 2) -> d
     return split.figures
 
 
-# The criteria that choose a split: one for each impurity, and gain ratio and chi-square.
-# The best split is the one whose branches *cost* least, where a branch's cost is its size times its impurity. The
-# search compares millions of splits, so for some impurities the cost is restated here from running sums. Any other
-# works too, more slowly, from its own formula.
-
-
 class Shortcut(NamedTuple):
+    """A branch's *cost*, which is its size times its impurity, restated from running sums.
+
+    The best split is the one whose branches cost least. An impurity without a shortcut works too, more slowly.
+    """
+
     cost: Callable[..., Array]  # cost(n, Σ term(count)); in regression, cost(n, Σy, Σy²).
     term: Callable[[Array], Array] = np.square
 
@@ -288,17 +285,8 @@ class Criterion(NamedTuple):
 
 
 def _sd_cost(n: Array, y: Array, y_squared: Array) -> Array:
-    """n × sd = √(n Σy² - (Σy)²)"""
-    scatter = _scatter(n, y, y_squared)
-    return np.asarray(np.sqrt(scatter, out=scatter))
-
-
-def _scatter(n: Array, y: Array, y_squared: Array) -> Array:
-    """n Σy² - (Σy)², less a margin that keeps rounding from giving equal values a spread."""
-    scatter = y_squared * (n * (1 - 1e-11))
-    scatter -= y * y
-    scatter -= 1e-11 * n * n
-    return np.asarray(np.maximum(scatter, 0, out=scatter))
+    """n × sd = √(n Σy² - (Σy)²), less a margin that keeps rounding from giving equal values a spread."""
+    return np.asarray(np.sqrt(np.maximum(y_squared * (n * (1 - 1e-11)) - y * y - 1e-11 * n * n, 0)))
 
 
 SHORTCUTS = {

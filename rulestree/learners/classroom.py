@@ -1,4 +1,9 @@
-"""The books' rule learners: 1R and PRISM."""
+"""The books' rule learners.
+
+1R takes the rules of the one column that makes fewest errors: Holte, Very simple classification rules perform well on
+most commonly used datasets (1993). PRISM grows rules for each class in turn, a test at a time, until they cover only
+that class: Cendrowska, PRISM: an algorithm for inducing modular rules (1987).
+"""
 
 from __future__ import annotations
 
@@ -15,7 +20,8 @@ from ..tables.columns import MISSING
 from ..tables.conditions import Among, Condition, Within, merged
 from ..tables.table import Table
 
-# The last step of 1R and of PRISM: from the rules that they found to a model.
+SMALL_TABLE_BUCKET, BUCKET = 3, 6  # 1R's: the rows of one class that an interval of numbers must hold.
+MOST_CELLS, MOST_CLASSES, MOST_TESTS = 200_000, 20, 1_000  # PRISM makes a rule for every exception, which takes long.
 
 
 def counted_rules(table: Table, learner: str, found: Iterable[tuple[tuple[Condition, ...], int]]) -> RuleList:
@@ -27,12 +33,6 @@ def counted_rules(table: Table, learner: str, found: Iterable[tuple[tuple[Condit
         rules.append(Rule(conditions, outcome._replace(value=table.target.values[label]), schema))
     model = RuleList(schema, rules, [Rule((), schema.whole, schema)], ordered=True)
     return attach_errors(model, Tally.of(model, table.rows(), table.y, table.weights, table.importance))
-
-
-# 1R: the rules of the one column that makes fewest errors.
-# Holte, Very simple classification rules perform well on most commonly used datasets (1993).
-
-SMALL_TABLE_BUCKET, BUCKET = 3, 6  # Holte's: the rows of one class that an interval of numbers must hold.
 
 
 class Branch(NamedTuple):
@@ -111,12 +111,6 @@ def _intervals(counts: Array, codes: list[int], bucket: float) -> list[list[int]
         so_far += counts[code]
     runs = groupby(intervals, key=lambda interval: counts[interval].sum(axis=0).argmax())
     return [list(chain(*run)) for _, run in runs]
-
-
-# PRISM: for each class in turn, rules are grown a test at a time until they cover only that class.
-# Cendrowska, PRISM: an algorithm for inducing modular rules (1987).
-
-MOST_CELLS, MOST_CLASSES, MOST_TESTS = 200_000, 20, 1_000  # It makes a rule for every exception, which can take hours.
 
 
 class Candidate(NamedTuple):

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import TINY, Array, Segments, compact, placed, ranges, starts_of
+from ...core.arrays import TINY, Array, Segments, compact, placed, starts_of
 from ...core.options import Options
 from ...models.counting import Positions
-from ...tables.table import FEW_VALUES, Table
+from ...tables.table import Table
 
 BLOCK = 1 << 17  # Work on about this many cells at once: enough to be worth a NumPy call, few enough to stay in cache.
 TABLE_CELLS = 1 << 21  # A batch holds few enough nodes for one column's count table to stay this small...
@@ -27,12 +27,11 @@ class Counts(NamedTuple):
     column: Array  # Each segment's...
     node: Array  # ...and its node, counted within the batch.
 
-    def only(self, wanted: Array) -> tuple[Counts, Array]:
-        """These segments alone, and the positions that their values had."""
-        lengths = self.segments.lengths[wanted]
-        values = ranges(self.segments.first[wanted], lengths)
-        table, codes = self.table.take(values, axis=1), self.codes.take(values)
-        return Counts(table, codes, Segments(lengths), self.column[wanted], self.node[wanted]), values
+    def only(self, wanted: Array) -> Counts:
+        """These segments alone."""
+        values, segments = self.segments.spread(wanted), Segments(self.segments.lengths[wanted])
+        table = self.table.compress(values, axis=1)
+        return Counts(table, self.codes[values], segments, self.column[wanted], self.node[wanted])
 
     def merged(self, groups: Array) -> tuple[Counts, Array]:
         """The tables in which each group of values is one value, with its number as the code; and where each went."""
@@ -84,6 +83,12 @@ class Batch:
         """A batch for each node by itself."""
         for summary, first, last in zip(self.summaries, self.by_node.first, self.by_node.last):
             yield Batch.single(self.table, self.options, summary[None], self.entries.take(np.arange(first, last + 1)))
+
+    @cached_property
+    def by_class(self) -> Array:
+        """(classes, nodes): how many entries there are."""
+        cells = self.y * len(self.size) + self.node
+        return np.bincount(cells, minlength=self.width * len(self.size)).reshape(self.width, -1)
 
     @cached_property
     def whole(self) -> Array:
@@ -153,21 +158,14 @@ class Batch:
 
 
 def batches(table: Table, options: Options, positions: Positions, nodes: Array, summaries: Array) -> Iterator[Batch]:
-    """The entries that are at these nodes, in batches. Large nodes come first, so a batch's are of a similar size."""
+    """The entries that are at these nodes, in batches of about BLOCK entries and TABLE_CELLS counts."""
     lengths = np.bincount(positions.nodes)[nodes]
-    largest_first = (-lengths).argsort(kind="stable")
-    nodes, lengths = nodes[largest_first], lengths[largest_first]
     turn = placed(np.arange(len(nodes), dtype=np.min_scalar_type(len(nodes))), nodes, len(summaries), len(nodes))
-    order, ends = turn.take(positions.nodes).argsort(kind="stable"), lengths.cumsum()
-
+    order, starts = turn.take(positions.nodes).argsort(kind="stable"), starts_of(lengths)
     counted = table.sizes[~table.ordered] if options.scorer.can_scan else table.sizes
-    values, classes = int(counted.max(initial=0)), len(table.target.values) or 3
-    first = 0
-    while first < len(nodes):
-        largest = int(lengths[first])
-        start = int(ends[first]) - largest
-        room = TABLE_CELLS // (max(FEW_VALUES, min(values, largest)) * min(classes, largest))
-        last = max(first + 1, min(first + room, int(ends.searchsorted(start + BLOCK, side="right"))))
-        entries = positions.take(order[start : ends[last - 1]])
-        yield Batch(table, options, summaries[nodes[first:last]], Segments(lengths[first:last]), entries)
-        first = last
+    cells = np.minimum(lengths, counted.max(initial=1)) * summaries.shape[1]
+    load = np.maximum(lengths / BLOCK, cells / TABLE_CELLS)  # A node with a full load is a batch by itself.
+    ends = (np.diff(load.cumsum() // 1) > 0) | (load[:-1] >= 1)
+    for own in np.split(np.arange(len(nodes)), ends.nonzero()[0] + 1):
+        entries = positions.take(order[starts[own[0]] :][: lengths[own].sum()])
+        yield Batch(table, options, summaries[nodes[own]], Segments(lengths[own]), entries)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.arrays import TINY, TOLERANCE, Array
+from . import tuning
 from .batch import Batch
-from .splits import SLACK, Candidates, branch_bits, one_bit, split_price, table_bits
-from .tuning import MANY_ROWS
+from .splits import SLACK, Candidates, branch_bits, one_bit, table_bits
 
 # From Quinlan, C4.5: Programs for Machine Learning (1993).
 GATE_MARGIN = 0.001  # A gain that is this far below the average still competes.
@@ -66,9 +66,16 @@ def _choose_at_a_price(batch: Batch, found: Candidates) -> Choice:
     return Choice(found, charge, net_gain, enough, np.where(enough, score, -np.inf), None, price, promising)
 
 
+def split_price(batch: Batch, found: Candidates) -> Array:
+    """(columns, nodes): the bits that say which column, which threshold or grouping, and how many branches."""
+    choices = len(batch.table.sizes) * np.maximum(found.cuts, 1)
+    own = found.charge * (batch.size / one_bit(batch))  # What a splitter asks for a more complex test.
+    return np.asarray(tuning.CHOICE_SHARE * np.log2(choices) + found.branches / 2 + found.grouping + own)
+
+
 def margin_bits(batch: Batch) -> Array:
     """By how much a promising split's gain must exceed its price, at each node. Many rows give chance more scope."""
-    return np.asarray(branch_bits(batch) * (batch.effective >= MANY_ROWS * SLACK) + table_bits(batch.table))
+    return np.asarray(branch_bits(batch) * (batch.effective >= tuning.MANY_ROWS * SLACK) + table_bits(batch.table))
 
 
 def reaches_min_gain(batch: Batch, gain: Array) -> Array:

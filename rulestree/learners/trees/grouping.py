@@ -3,27 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cache
 
 import numpy as np
 
 from ...core.arrays import TINY, TOLERANCE, Array, Segments, first_best, ranges
 from ...tables.columns import MISSING
+from . import tuning
 from .batch import BLOCK, Batch, Counts
-from .splits import (
-    HIGH,
-    LOW,
-    SLACK,
-    Candidates,
-    Merge,
-    MissingRows,
-    best_cut,
-    branch_bits,
-    by_value,
-    grouping_bits,
-    one_bit,
-)
-from .tuning import MOST_RARE, RARE_ROWS
+from .splits import HIGH, LOW, SLACK, Candidates, Merge, MissingRows, best_cut, branch_bits, by_value, one_bit
 
 MOST_TRIED = 12  # CART tries every grouping of up to this many values...
 BUDGET = 1e6  # ...if groupings × classes is at most the node's rows, or this divided by the table's rows.
@@ -42,14 +29,13 @@ def two_groups(batch: Batch, counts: Counts, found: Candidates) -> None:
     tried = (held <= most.take(counts.node)) & ~_are_levels(batch, counts)
 
     groups = np.where(_left_out(batch, counts), MISSING, LOW)
+    if not tried.all():
+        groups[counts.segments.spread(~tried)] = _cut_in_line(batch, counts.only(~tried))
     for size in np.unique(held[tried & (held > 1)]).tolist():
         alike = (tried & (held == size)).nonzero()[0]
         for part in np.array_split(alike, min(len(alike), 1 + (len(alike) * batch.width << size) // (4 * BLOCK))):
             values = counts.segments.last[part] - np.arange(size)[::-1, None]
             groups[values] = _try_all(missing_rows, counts.table.take(values, axis=1), part)
-    if not tried.all():
-        rest, values = counts.only(~tried)
-        groups[values] = _cut_in_line(batch, rest)
     found.groups.append((counts, groups))
     by_value(batch, counts.merged(groups)[0], found)
 
@@ -64,21 +50,16 @@ def _left_out(batch: Batch, counts: Counts) -> Array:
     return np.asarray((counts.codes == MISSING) & (batch.options.missing != "side"))
 
 
-@cache
-def _groupings(values: int) -> Array:
-    """(groupings, values): every way to put some, but not all, of the others with the first value."""
-    return np.asarray((2 * np.arange(2 ** (values - 1) - 1)[:, None] + 1) >> np.arange(values) & 1, dtype=float)
-
-
 def _try_all(missing_rows: MissingRows, table: Array, segment: Array) -> Array:
     """(values, segments): each value's side in the best of all groupings, from a (classes, values, segments) table."""
-    batch, groupings = missing_rows.batch, _groupings(table.shape[1])
+    batch, values = missing_rows.batch, table.shape[1]
+    groupings = (np.arange(1, 2**values - 1, 2)[:, None] >> np.arange(values) & 1).astype(float)  # Bit by bit.
     left, right = groupings @ table, (1 - groupings) @ table
     costs = missing_rows.cost(left, segment[None]) + missing_rows.cost(right, segment[None])
     if least := batch.options.smallest_leaf:
         costs[np.minimum(batch.criterion.rows(left), batch.criterion.rows(right)) < least * SLACK] = np.inf
     best = first_best(-costs / batch.size.take(missing_rows.node[segment]))
-    return np.where(groupings[best].T > 0, LOW, HIGH)
+    return np.asarray(np.where(groupings[best].T > 0, LOW, HIGH))
 
 
 def _cut_in_line(batch: Batch, counts: Counts) -> Array:
@@ -116,7 +97,7 @@ def merged_groups(batch: Batch, counts: Counts, found: Candidates) -> None:
     """Record each category's split into groups of values that behave alike. In regression there are two."""
     segments, left_out = counts.segments, _left_out(batch, counts)
     named, start, went_to = ~left_out, counts, np.arange(len(left_out))
-    if segments.lengths.max() > MOST_RARE:
+    if segments.lengths.max() > tuning.MOST_RARE:
         unordered = ~segments.spread(_are_levels(batch, counts)) & (counts.codes != MISSING)
         rare = _rare(batch.criterion.rows(counts.table) * unordered, segments)
         start, went_to = counts.merged(_first_groups(batch, counts, unordered & ~rare, rare))
@@ -137,7 +118,16 @@ def merged_groups(batch: Batch, counts: Counts, found: Candidates) -> None:
     found.groups.append((counts, groups))
     by_value(batch, merged, found)
     members = np.bincount(branch[named], minlength=len(merged.codes))
-    found.put(counts.column, counts.node, grouping=grouping_bits(members, merged.segments))
+    found.put(counts.column, counts.node, grouping=_grouping_bits(members, merged.segments))
+
+
+def _grouping_bits(members: Array, segments: Segments) -> Array:
+    """To say which values share a branch: the groups' sizes, then their members. `members` is each group's size."""
+    values, groups = np.maximum(segments.sum(members), 1), np.maximum(segments.sum(members > 0), 1)
+    log_factorial = np.log2(np.maximum(np.arange(values.max() + 1), 1)).cumsum()
+    sizes = log_factorial[values - 1] - log_factorial[groups - 1] - log_factorial[values - groups]
+    which = log_factorial[values] - segments.sum(log_factorial[members]) - log_factorial[groups]
+    return np.asarray(np.maximum(sizes + which, 0).round(4))
 
 
 def rare_values(rows: Array) -> Array:
@@ -150,8 +140,8 @@ def rare_values(rows: Array) -> Array:
 
 
 def _rare(rows: Array, segments: Segments) -> Array:
-    few = (rows > 0) & (rows < RARE_ROWS)
-    return np.asarray(few & segments.spread(segments.sum(few) > MOST_RARE))
+    few = (rows > 0) & (rows < tuning.RARE_ROWS)
+    return np.asarray(few & segments.spread(segments.sum(few) > tuning.MOST_RARE))
 
 
 def _first_groups(batch: Batch, counts: Counts, common: Array, rare: Array) -> Array:

@@ -16,37 +16,34 @@ from ...tables.table import Table
 from ...tables.weighting import with_even_weights
 from ..steering import Limits, with_quota
 from . import linear_leaves as linear
-from . import variations
+from . import tuning, variations
 from .batch import Batch, batches
 from .choice import Choice, choose
 from .draft import Draft, finish
 from .pruning import Decisions, prune, with_most_leaves
 from .search import best_splits
 from .splits import SLACK, Candidates
-from .tuning import LOOKAHEAD_LEVELS, REGRESSION_LOOKAHEAD_LEVELS
 
 
 def grow(table: Table, options: Options, search: Callable[[Batch], Choice]) -> Draft:
     """Split nodes until each is a leaf: Quinlan, Induction of decision trees (1986), and `textbook.id3`."""
-    tree, positions = Draft(table, options), Positions.everything(table)
+    tree, entries = Draft(table, options), Positions.everything(table)
     nodes = parents = np.zeros(1, dtype=np.intp)
     while True:
         summaries = tree.summaries[nodes]
-        rows = (
-            table.loss.sizes(summaries) if table.importance is None else real_rows(table, positions, tree.size)[nodes]
-        )
+        rows = table.loss.sizes(summaries) if table.importance is None else real_rows(table, entries, tree.size)[nodes]
         reasons = stops(table, options, summaries, rows, tree.unpromising[parents], depth=len(tree.levels))
         still_open = nodes[~np.logical_or.reduce([applies for _, applies in reasons])]
         if not len(still_open):
             return tree
-        for batch in batches(table, options, positions, still_open, tree.summaries[: tree.size]):
+        for batch in batches(table, options, entries, still_open, tree.summaries[: tree.size]):
             tree.add_splits(batch.nodes, search(batch))  # Each node takes its best split, if it has one.
-        below, source = tree.descend(positions)  # Its rows go down the branches.
-        nodes, parents = tree.families(positions.nodes.take(source), below.nodes)
+        below, source = tree.descend(entries)  # Its rows go down the branches.
+        nodes, parents = tree.families(entries.nodes.take(source), below.nodes)
         if not len(nodes):
             return tree
         tree.levels.append((nodes, parents))
-        tree.summaries[nodes], positions = tree.count(below, nodes), below
+        tree.summaries[nodes], entries = tree.count(below, nodes), below
 
 
 def stops(
@@ -70,11 +67,7 @@ def stops(
 
 def lookahead_levels(table: Table) -> int:
     """In so many levels from the root, the search goes on below a split even if it is unpromising."""
-    return REGRESSION_LOOKAHEAD_LEVELS if table.target.ordered else LOOKAHEAD_LEVELS
-
-
-# Putting a learner together: a splitter proposes, the kind of leaf chooses, `grow` repeats, and pruning cuts back.
-# SPLITTERS and LEAVES are all that knows of the variations.
+    return tuning.REGRESSION_LOOKAHEAD_LEVELS if table.target.ordered else tuning.LOOKAHEAD_LEVELS
 
 
 class Splitter(NamedTuple):
@@ -106,6 +99,7 @@ def leaves_for(table: Table, options: Options) -> Leaves:
 
 
 def search(batch: Batch) -> Choice:
+    """Each node's choice: the splitter proposes a split for each column, and the kind of leaf scores them."""
     found = variations.at_given_thresholds(batch, SPLITTERS[batch.options.splitter].propose(batch))
     return variations.with_given_root(batch, leaves_for(batch.table, batch.options).choose(batch, found))
 

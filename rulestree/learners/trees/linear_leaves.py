@@ -1,4 +1,8 @@
-"""leaves="linear": a regularised linear or logistic model of the numeric columns in each leaf."""
+"""leaves="linear": a regularised linear or logistic model of the numeric columns in each leaf.
+
+A split is worth what it adds to the fit of such models, less a charge for their extra weights (the Bayesian
+information criterion). That charge also stops the growth, so there is nothing to prune.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import TOLERANCE, Array
+from ...core.arrays import TINY, TOLERANCE, Array
 from ...core.logistic import fit_logistic, softmax
 from ...models.counting import Tally, attach_errors
 from ...models.decision_tree import DecisionTree
@@ -19,8 +23,12 @@ from .batch import Batch
 from .choice import Choice, reaches_min_gain
 from .splits import SLACK, Candidates
 
-# Ridge and logistic regression on some rows of a table, for linear leaves.
-
+NOTE = (
+    "Leaves hold linear models, so a split is judged by its fit gain: the bits for each row that models in its "
+    "branches save over one model here. The charge is for their extra weights."
+)
+MOST_BRANCHES = 50
+MOST_PIECES = 8  # How many linear pieces the search along a column looks ahead to.
 FEWEST_ROWS = 10  # A leaf with fewer keeps its majority or mean...
 ROWS_PER_WEIGHT = 4  # ...and a larger one may have a weight for every so many rows...
 MOST_COLUMNS = 10  # ...up to this many.
@@ -50,7 +58,7 @@ class Sample(NamedTuple):
     def design(self) -> tuple[Array, Array, Array, Array]:
         """The usable columns that go most with the target, their means and spreads, and their standardised values."""
         size, known = self.weights.sum(), ~np.isnan(self.x)
-        held = np.maximum(self.weights @ known, 1e-300)
+        held = np.maximum(self.weights @ known, TINY)
         mean = self.weights @ np.where(known, self.x, 0) / held
         centred = np.where(known, self.x - mean, 0)
         spread = np.sqrt(self.weights @ centred**2 / held)
@@ -62,7 +70,7 @@ class Sample(NamedTuple):
         return usable[best], mean[usable[best]], spread[usable[best]], np.column_stack([z[:, best], np.ones(len(z))])
 
 
-class Fit(NamedTuple):
+class LeafModel(NamedTuple):
     places: Array  # The sample's columns that it uses.
     mean: Array
     spread: Array
@@ -87,11 +95,11 @@ def _solve(sample: Sample, z: Array, classes: Array) -> tuple[Array, float]:
         weights = np.linalg.solve((z.T * w) @ z + np.diag(ridge), (z.T * w) @ (sample.y - mean))
         error = w @ (z @ weights + mean - sample.y) ** 2 + EXACT * w @ (sample.y - mean) ** 2
         weights[-1] += mean
-        return weights, float(w.sum() * np.log(error[0] + 1e-300))
+        return weights, float(w.sum() * np.log(error[0] + TINY))
     return fit_logistic(z, sample.y[:, classes] * w[:, None], ridge)
 
 
-def fit(sample: Sample, pruned: bool) -> Fit:
+def fit(sample: Sample, pruned: bool) -> LeafModel:
     """With `pruned`, columns are dropped while one does not earn the charge for its weights."""
     places, mean, spread, z = sample.design()
     classes = (sample.weights @ sample.y > 0).nonzero()[0]
@@ -108,24 +116,18 @@ def fit(sample: Sample, pruned: bool) -> Fit:
                 break
         else:
             break
-    return Fit(places[kept], mean[kept], spread[kept], weights, classes)
+    return LeafModel(places[kept], mean[kept], spread[kept], weights, classes)
 
 
-# Where, along one column, one linear piece gives way to the next.
-
-MOST_PIECES = 8  # How far ahead the search looks.
-
-
-class Line:
+class SortedSample:
     """Rows sorted by one column. Running sums of products give any stretch's least-squares error at once."""
 
     def __init__(self, sample: Sample, codes: Array, least: float) -> None:
         z, y = sample.design()[3], sample.y - sample.weights @ sample.y / sample.weights.sum()
         self.size, self.least, self.end = z.shape[1], least, len(codes)
         self.products = np.zeros((self.end + 1, self.size, self.size + y.shape[1]))
-        np.cumsum(
-            (z.T * sample.weights).T[:, :, None] * np.column_stack([z, y])[:, None], axis=0, out=self.products[1:]
-        )
+        weighted = z * sample.weights[:, None]
+        np.cumsum(weighted[:, :, None] * np.column_stack([z, y])[:, None], axis=0, out=self.products[1:])
         self.squares = np.append(0, (sample.weights * (y**2).sum(axis=1)).cumsum())
         self.rows = np.append(0, sample.weights.cumsum())
         self.changes = np.diff(codes).nonzero()[0] + 1
@@ -143,9 +145,7 @@ class Line:
 
     def allowed(self, start: int, end: int) -> Array:
         before = self.rows[self.changes]
-        return np.asarray(
-            self.changes[(before - self.rows[start] >= self.least) & (self.rows[end] - before >= self.least)]
-        )
+        return np.asarray(self.changes[np.minimum(before - self.rows[start], self.rows[end] - before) >= self.least])
 
     def best_cut(self, start: int, end: int) -> list[int]:
         """None or one: try some evenly spaced cuts, then more around the best of them."""
@@ -173,24 +173,11 @@ class Line:
                 if self.error(fewer) > self.error(trial) * self.factor:
                     break
                 trial = fewer
-            if (
-                self.error(trial) * self.factor ** (len(trial) - len(cuts)) >= self.error(cuts) * (1 - 1e-9)
-                or len(trial) > MOST_PIECES
-            ):
+            charged = self.error(trial) * self.factor ** (len(trial) - len(cuts))
+            if charged >= self.error(cuts) * (1 - 1e-9) or len(trial) > MOST_PIECES:
                 break
             cuts = trial
         return cuts
-
-
-# leaves="linear": a regularised linear or logistic model of the numeric columns in each leaf.
-# A split is worth what it adds to the fit of such models, less a charge for their extra weights (the Bayesian
-# information criterion). That charge also stops the growth, so there is nothing to prune.
-
-NOTE = (
-    "Leaves hold linear models, so a split is judged by its fit gain: the bits for each row that models in its "
-    "branches save over one model here. The charge is for their extra weights."
-)
-MOST_BRANCHES = 50
 
 
 def suits(table: Table) -> bool:
@@ -198,35 +185,28 @@ def suits(table: Table) -> bool:
 
 
 def choose(batch: Batch, found: Candidates) -> Choice:
+    """Score each column's split by how much better its branches' models fit than the node's."""
     for place, node in enumerate(batch.each()):
         sample = Sample.of(node.table, node.rows, node.weights)
         whole, size = fit(sample, pruned=False), float(node.size[0])
-        floor = EXACT * size * node.summaries[0, 2] if sample.regression else 0
+        before, floor = whole.losses(sample).sum(), EXACT * size * node.summaries[0, -1] + TINY
+        in_bits = 1 / (2 * math.log(2) * size * (node.unit[0] or 1))
+        per_weight = math.log(max(node.effective[0], 2)) * in_bits / node.table.efficiency
         for row in (found.gain[:, place] > -np.inf).nonzero()[0].tolist():
             at = (row, place)
             codes = node.codes(found.column[at][None])[0].astype(np.intp)
             if not found.by_value[at] and found.low[at] and batch.options.splitter == "best":
                 found.low[at], found.high[at] = _place_cut(node, sample, codes) or (found.low[at], found.high[at])
             branch = found.partition(codes, row, place)
-            parts = [sample.take(branch == number) for number in np.unique(branch)[: MOST_BRANCHES + 1]]
-            if len(parts) > MOST_BRANCHES:
+            if len(np.unique(branch)) > MOST_BRANCHES:
                 found.gain[at] = -np.inf
                 continue
+            parts = [sample.take(branch == number) for number in np.unique(branch)]
             fits = [fit(part, pruned=False) for part in parts]
-            before, after = whole.losses(sample).sum(), sum(one.losses(part).sum() for one, part in zip(fits, parts))
-            saved = (
-                size * math.log((before + floor + 1e-300) / (after + floor + 1e-300))
-                if sample.regression
-                else before - after
-            )
-            extra = max(0, sum(max(one.weights.size, 1) for one in fits) - whole.weights.size) + (
-                1 if found.by_value[at] else 3
-            )
-            in_bits = 1 / (2 * math.log(2) * size * (node.unit[0] or 1))
-            found.gain[at], found.charge[at] = (
-                saved * in_bits,
-                extra * math.log(max(node.effective[0], 2)) * in_bits / node.table.efficiency,
-            )
+            after = sum(one.losses(part).sum() for one, part in zip(fits, parts))
+            saved = size * math.log((before + floor) / (after + floor)) if sample.regression else before - after
+            extra = max(0, sum(max(one.weights.size, 1) for one in fits) - whole.weights.size)
+            found.gain[at], found.charge[at] = saved * in_bits, (extra + (1 if found.by_value[at] else 3)) * per_weight
     net, enough = found.gain - found.charge, reaches_min_gain(batch, found.gain)
     score = np.where(enough & (net * batch.unit > TOLERANCE), net * batch.unit, -np.inf)
     return Choice(found, found.charge, net, enough, score)
@@ -236,17 +216,14 @@ def _place_cut(node: Batch, sample: Sample, codes: Array) -> tuple[int, int] | N
     """The codes on either side of the cut where one linear piece gives way to another."""
     order = codes.argsort(kind="stable")[(codes == MISSING).sum() :]
     sample, codes = sample.take(order), codes[order]
-    line = Line(sample, codes, max(FEWEST_ROWS / 2, node.options.smallest_pair) * SLACK)
+    line = SortedSample(sample, codes, max(FEWEST_ROWS / 2, node.options.smallest_pair) * SLACK)
     cuts = line.pieces()
     if not cuts:
         return None
     cut = min(cuts, key=lambda one: line.error([one]))
-    # Least squares on 0/1 targets only comes near: let the true models move the cut.
-    for _ in range(0 if sample.regression else 2):
-        left, right = (
-            fit(sample.take(rows), pruned=False).losses(sample) for rows in np.split(np.arange(len(codes)), [cut])
-        )
-        allowed = line.allowed(0, len(codes))
+    for _ in range(0 if sample.regression else 2):  # Least squares only comes near: the logistic models move the cut.
+        sides, allowed = np.split(np.arange(len(codes)), [cut]), line.allowed(0, len(codes))
+        left, right = (fit(sample.take(rows), pruned=False).losses(sample) for rows in sides)
         cut = int(allowed[(left - right).cumsum()[allowed - 1].round(6).argmin()])
     return int(codes[cut - 1]), int(codes[cut])
 
@@ -264,15 +241,10 @@ def fill(model: DecisionTree, table: Table) -> DecisionTree:
     return attach_errors(model, Tally.of(model, table.rows(), table.y, table.weights))
 
 
-def _written(table: Table, sample: Sample, fitted: Fit) -> Formula:
+def _written(table: Table, sample: Sample, fitted: LeafModel) -> Formula:
     """In the columns' own units, with no more digits than matter. These rounded weights are the model."""
-    slack = 0.05
-    if sample.regression:
-        slack *= max(
-            math.sqrt(fitted.losses(sample).sum() / sample.weights.sum()),
-            1e-4 * np.abs(fitted.weights[:-1]).max(),
-            1e-300,
-        )
+    error = math.sqrt(fitted.losses(sample).sum() / sample.weights.sum())
+    slack = 0.05 * (max(error, 1e-4 * np.abs(fitted.weights[:-1]).max(), TINY) if sample.regression else 1)
 
     def rounded(number: float, step: float) -> float:
         return round(float(number), -math.floor(math.log10(step))) + 0.0

@@ -1,4 +1,9 @@
-"""Pruning: from the bottom up, a subtree becomes a leaf where that is not expected to do worse on new rows."""
+"""Pruning: from the bottom up, a subtree becomes a leaf where that is not expected to do worse on new rows.
+
+The default tree goes by description length: Quinlan and Rivest, Inferring decision trees using the minimum description
+length principle (1989), with the classes coded as in Wallace and Patrick, Coding decision trees (1993). The pessimistic
+estimate and subtree raising are from Quinlan, C4.5: Programs for Machine Learning (1993), chapter 4.
+"""
 
 from __future__ import annotations
 
@@ -14,24 +19,17 @@ from ...core.options import CONFIDENCE
 from ...models.counting import Positions, summarise
 from ...models.decision_tree import DecisionTree, impurities
 from ...models.interface import Levels
+from . import tuning
 from .draft import LEAF, Draft
 from .splits import table_bits
-from .tuning import (
-    CHANCE_BITS,
-    ERROR_BITS,
-    ERRORS_PER_ROW,
-    REGRESSION_CHANCE_BITS,
-    SMALL_BRANCH,
-    SMALL_TABLE,
-    SPLIT_BITS,
-    SURCHARGE_KEPT,
-)
 
-# The one pass that every way of pruning makes: from the leaves up, keep a split only if it lowers some cost.
+PRIOR = 0.5  # The rows of expected shares that a leaf's code starts from; in regression, of its own variance.
+COMMON_CLASS = 0.3  # Only the rule lists use this.
+MARGIN = 0.1  # C4.5 takes the simpler tree unless it is worse by more than this many errors.
 
 
 class Pruned(NamedTuple):
-    """What the pass found for each node."""
+    """What `prune_upwards` found for each node."""
 
     as_leaf: Array  # Its cost as a leaf.
     as_subtree: Array  # Its cost with its split, and with the best of each branch. Infinite if it has no split.
@@ -69,14 +67,6 @@ def prune_upwards(
     return Pruned(as_leaf, as_subtree, totals, kept)
 
 
-# Pruning by description length: a split stays only if it describes the rows more briefly than it takes to write down.
-# After Quinlan and Rivest, Inferring decision trees using the minimum description length principle (1989), with the
-# classes coded one after another as in Wallace and Patrick, Coding decision trees (1993).
-
-PRIOR = 0.5  # The rows of expected shares that a leaf's code starts from; in regression, of its own variance.
-COMMON_CLASS = 0.3  # Only the rule lists use this.
-
-
 class Lengths(NamedTuple):
     """For each node of a grown tree, in bits."""
 
@@ -94,22 +84,16 @@ def lengths(tree: Draft) -> Lengths:
     return (_regression_lengths if tree.table.target.ordered else _class_lengths)(tree, summaries, price)
 
 
-def chance_bits(regression: bool) -> float:
-    """What a whole model must save beyond its price, so that noise seldom gets one."""
-    return REGRESSION_CHANCE_BITS if regression else CHANCE_BITS
-
-
 def beats_chance(saved: float, price: float, regression: bool = False) -> bool:
     """Whether a model that saves so many bits, at this price, is better than none."""
-    return saved > price + chance_bits(regression)
+    return saved > price + (tuning.REGRESSION_CHANCE_BITS if regression else tuning.CHANCE_BITS)
 
 
 def class_bits(counts: Array, prior: Array) -> Array:
     """To send a group's classes one after another, each with the probability (prior + seen so far) / their total."""
     rows, total = counts.sum(axis=-1), prior.sum(axis=-1)
-    return np.asarray(
-        log2_gamma(rows + total) - log2_gamma(total) - (log2_gamma(counts + prior) - log2_gamma(prior)).sum(axis=-1)
-    )
+    numerators = (log2_gamma(counts + prior) - log2_gamma(prior)).sum(axis=-1)
+    return np.asarray(log2_gamma(rows + total) - log2_gamma(total) - numerators)
 
 
 def _class_lengths(tree: Draft, summaries: Array, price: Array) -> Lengths:
@@ -117,15 +101,15 @@ def _class_lengths(tree: Draft, summaries: Array, price: Array) -> Lengths:
     counts = summaries * tree.table.efficiency
     rows, errors, prior = counts.sum(axis=1), tree.table.loss.errors(counts), _priors(tree, counts)
     bits = class_bits(counts, prior)
-    price[0] += CHANCE_BITS
+    price[0] += tuning.CHANCE_BITS
     first = prune_upwards(tree.levels, [bits, errors], [price])
     if not first.kept[0]:
         return Lengths(first, price, prior)
-    smallness = max(0, 1 - rows[0] / SMALL_TABLE)
-    error_bits, split_bits = ERROR_BITS * smallness, SPLIT_BITS * smallness
-    enough_rows = min(SMALL_BRANCH, first.totals[1, 0] / ERRORS_PER_ROW / (counts.shape[1] - 1))
+    smallness = max(0, 1 - rows[0] / tuning.SMALL_TABLE)
+    error_bits, split_bits = tuning.ERROR_BITS * smallness, tuning.SPLIT_BITS * smallness
+    enough_rows = min(tuning.SMALL_BRANCH, first.totals[1, 0] / tuning.ERRORS_PER_ROW / (counts.shape[1] - 1))
     bits += error_bits * errors + np.maximum(enough_rows - rows, 0)
-    price[0] -= CHANCE_BITS
+    price[0] -= tuning.CHANCE_BITS
     price[1:] += split_bits
     return Lengths(prune_upwards(tree.levels, [bits], [price]), price, prior, error_bits, enough_rows, split_bits)
 
@@ -143,8 +127,8 @@ def _regression_lengths(tree: Draft, summaries: Array, price: Array) -> Lengths:
     """n errors take n/2 × log2 of their sum of squares, plus a constant that is the same with or without the split."""
     rows, errors = summaries[:, 0] * tree.table.efficiency, tree.table.loss.errors(summaries)
     split_bits = table_bits(tree.table)
-    price += split_bits + SURCHARGE_KEPT * tree.surcharge[: tree.size]
-    price[0] += REGRESSION_CHANCE_BITS
+    price += split_bits + tuning.SURCHARGE_KEPT * tree.surcharge[: tree.size]
+    price[0] += tuning.REGRESSION_CHANCE_BITS
 
     def share_left(nodes: Array, error: Array) -> Array:
         return np.asarray(np.divide(error, errors[nodes], out=np.ones(len(nodes)), where=errors[nodes] > 0))
@@ -155,12 +139,6 @@ def _regression_lengths(tree: Draft, summaries: Array, price: Array) -> Lengths:
 
     pruned = prune_upwards(tree.levels, [np.zeros(tree.size), errors], [price], bits)
     return Lengths(pruned, pruned.totals[0], share_left(np.arange(tree.size), pruned.totals[1]), split_bits=split_bits)
-
-
-# Pruning: from the bottom up, a subtree becomes a leaf where that is not expected to do worse on new rows.
-# The pessimistic estimate and subtree raising are from Quinlan, C4.5: Programs for Machine Learning (1993), chapter 4.
-
-MARGIN = 0.1  # C4.5 takes the simpler tree unless it is worse by more than this many errors.
 
 
 class Decisions(NamedTuple):
@@ -177,24 +155,25 @@ class Decisions(NamedTuple):
 
 def prune(tree: Draft) -> list[Decisions]:
     """Prune in place, as the options say, and give every decision."""
-    table, options, summaries = tree.table, tree.options, tree.summaries[: tree.size]
+    options, summaries = tree.options, tree.summaries[: tree.size]
+    errors = tree.table.loss.errors(summaries)
+
+    def by_cost(basis: str, as_leaf: Array, margin: float) -> list[Decisions]:
+        return _cut_back(tree, basis, prune_upwards(tree.levels, [as_leaf], margin=margin))
+
     if options.preset.pruning == "description":
         return _cut_back(tree, "description", lengths(tree).pruned) if options.prune else []
-    if table.target.ordered:
-        return _fold_up(tree, "priced", table.loss.errors(summaries) + leaf_price(tree), 0) if options.prune else []
-    decisions = []
-    if (
-        options.preset.pruning == "raising"
-    ):  # Even unpruned, C4.5 collapses a subtree that gets no more rows right than a leaf.
-        decisions += _fold_up(tree, "training", table.loss.errors(summaries), 0.001)
-    if options.prune and options.preset.pruning == "raising":
+    if tree.table.target.ordered:
+        return by_cost("priced", errors + leaf_price(tree), 0) if options.prune else []
+    if options.preset.pruning != "raising":
+        return by_cost("pessimistic", _estimate(tree, summaries), MARGIN) if options.prune else []
+    decisions = by_cost("training", errors, 0.001)  # Even unpruned, C4.5 drops what gets no more rows right.
+    if options.prune:
         tree.place_cuts()
-        stack = [_sweep(tree, Positions.everything(table), decisions, afresh=False)]
+        stack = [_sweep(tree, Positions.everything(tree.table), decisions, afresh=False)]
         while stack:  # A raised branch is pruned again before the sweep above it goes on.
             raised = next(stack[-1], None)
             stack = stack[:-1] if raised is None else [*stack, _sweep(tree, raised, decisions, afresh=True)]
-    elif options.prune:
-        decisions += _fold_up(tree, "pessimistic", _estimate(tree, summaries), MARGIN)
     return decisions
 
 
@@ -233,20 +212,10 @@ def _estimate(tree: Draft, summaries: Array) -> Array:
     return np.where(size > 0, pessimistic_errors(size * efficiency, errors * efficiency, confidence) / efficiency, 0)
 
 
-def _may_go(tree: Draft, nodes: Array) -> Array:
-    """A root that was given stays."""
-    return np.asarray((nodes > 0) | (tree.options.root is None))
-
-
-def _fold_up(tree: Draft, basis: str, as_leaf: Array, margin: float) -> list[Decisions]:
-    """Make a leaf of every node that costs no more than the best of its subtree."""
-    return _cut_back(tree, basis, prune_upwards(tree.levels, [as_leaf], margin=margin))
-
-
 def _cut_back(tree: Draft, basis: str, pruned: Pruned) -> list[Decisions]:
     """Take away the splits that are not kept, and give the decisions, the deepest first."""
     nodes = np.concatenate([np.zeros(0, np.intp), *(np.unique(parents) for _, parents in reversed(tree.levels))])
-    tree.split[nodes[~pruned.kept[nodes] & _may_go(tree, nodes)]] = LEAF
+    tree.split[nodes[~pruned.kept[nodes] & ((nodes > 0) | (tree.options.root is None))]] = LEAF  # root= stays.
     estimates = pruned.as_leaf[nodes], pruned.as_subtree[nodes], np.full(len(nodes), np.inf)
     return [Decisions(basis, nodes, tree.summaries[nodes], *estimates, tree.split[nodes])]
 
@@ -254,14 +223,17 @@ def _cut_back(tree: Draft, basis: str, pruned: Pruned) -> list[Decisions]:
 def _sweep(tree: Draft, positions: Positions, decisions: list[Decisions], afresh: bool) -> Iterator[Positions]:
     """C4.5's pruning of the subtrees that the rows start at. Yields the rows of raised branches, to be swept again."""
     steps = []
-    while (step := tree.descend(positions)).source.size:
-        children, parents = tree.families(positions.nodes.take(step.source), step.positions.nodes)
+    while True:
+        below, source = tree.descend(positions)
+        if not len(source):
+            break
+        children, parents = tree.families(positions.nodes.take(source), below.nodes)
         if afresh:
-            tree.summaries[children] = tree.count(step.positions, children)
-        steps.append((positions, step.source, step.positions.nodes, children, parents))
-        positions = step.positions
+            tree.summaries[children] = tree.count(below, children)
+        steps.append((positions, placed(below.nodes, source, len(positions.rows), LEAF), children, parents))
+        positions = below
     while steps:
-        positions, source, went_to, children, parents = steps.pop()
+        positions, went_to, children, parents = steps.pop()
         nodes, place = compact(parents, tree.size)
         as_leaves = np.append(children[tree.split[children] == LEAF], nodes)
         tree.estimate[as_leaves] = _estimate(tree, tree.summaries[as_leaves])
@@ -270,21 +242,19 @@ def _sweep(tree: Draft, positions: Positions, decisions: list[Decisions], afresh
 
         as_leaf = tree.estimate[nodes]
         as_subtree = np.bincount(place, tree.estimate[children])
-        as_branch = _try_raising(tree, positions, source, went_to, nodes, heaviest)
-        cut = (as_leaf <= np.minimum(as_subtree, as_branch) + MARGIN + 1e-6) & _may_go(tree, nodes)
-        raised = ~cut & (as_branch <= as_subtree + MARGIN + 1e-6) & _may_go(tree, nodes)
-        after = np.where(cut, LEAF, np.where(raised, tree.split[heaviest], tree.split[nodes]))
-        decisions.append(
-            Decisions("pessimistic", tree.split[nodes], tree.summaries[nodes], as_leaf, as_subtree, as_branch, after)
-        )
+        as_branch = _try_raising(tree, positions, went_to, nodes, heaviest)
+        may_go = (nodes > 0) | (tree.options.root is None)
+        cut = (as_leaf <= np.minimum(as_subtree, as_branch) + MARGIN + 1e-6) & may_go
+        raised = ~cut & (as_branch <= as_subtree + MARGIN + 1e-6) & may_go
+        before = tree.split[nodes]
+        after = np.where(cut, LEAF, np.where(raised, tree.split[heaviest], before))
+        decisions.append(Decisions("pessimistic", before, tree.summaries[nodes], as_leaf, as_subtree, as_branch, after))
         tree.split[nodes], tree.estimate[nodes] = after, np.where(cut, as_leaf, as_subtree)
         if raised.any():
             yield positions.take(placed(True, nodes[raised], tree.size, False).take(positions.nodes).nonzero()[0])
 
 
-def _try_raising(
-    tree: Draft, positions: Positions, source: Array, went_to: Array, nodes: Array, heaviest: Array
-) -> Array:
+def _try_raising(tree: Draft, positions: Positions, went_to: Array, nodes: Array, heaviest: Array) -> Array:
     """The estimated errors if all of a node's rows were sent through its heaviest child."""
     tried = tree.split[heaviest] != LEAF  # Raising a leaf would only make a leaf.
     result = np.where(tried, tree.estimate[heaviest], np.inf)
@@ -295,7 +265,7 @@ def _try_raising(
     if afresh:  # More rows change the shares of missing values, so every row must go down again.
         result[tried] = 0
     else:  # The child's own rows stay where they are.
-        target[source[went_to == target.take(source)]] = LEAF
+        target[went_to == target] = LEAF
     moving = (target != LEAF).nonzero()[0]
     owner = placed(np.arange(len(nodes)), nodes, tree.size, LEAF).take(positions.nodes.take(moving))
     positions, landed = positions._replace(nodes=target).take(moving), []
@@ -317,12 +287,8 @@ def _try_raising(
     return np.asarray(result + np.bincount(owner, change, len(nodes)))
 
 
-# `max_leaves=`: of all the ways to cut a tree back to so many leaves, the one that leaves the least impurity.
-# Bohanec and Bratko, Trading accuracy for simplicity in decision trees (1994).
-
-
 def with_most_leaves(tree: DecisionTree, most: int) -> DecisionTree:
-    """The best subtree that has at most this many leaves."""
+    """Of the subtrees with at most this many leaves, the least impure: Bohanec and Bratko (1994)."""
     if tree.leaves_below[0] <= most:
         return tree
     as_leaf = impurities(tree)

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...core import measures
-from ...core.arrays import TINY, TOLERANCE, Array, Segments, placed
+from ...core.arrays import TINY, TOLERANCE, Array, placed
 from ...tables.columns import MISSING
 from ...tables.table import Table
+from . import tuning
 from .batch import Batch, Counts
-from .tuning import CHOICE_SHARE, FEW_CELLS, SMALL_BRANCH, SMALL_SHARE, SPREAD
 
 LOW, HIGH = 1, 2  # The branches of a threshold. A branch by value is numbered by the value's code.
 SLACK = 1 - 1e-9  # Fractions of rows that add up to a limit must reach it.
@@ -56,20 +57,20 @@ class Candidates:
             array = getattr(self, name).ravel()
             array[at] = value if where is None else np.where(where, value, array[at])
 
-    def grouped(self, chosen: Array) -> Array:
-        """The node, code and group of every value in a group, given each node's chosen column."""
-        found = [np.zeros((3, 0), dtype=np.intp)]
+    def grouped(self, chosen: Array) -> Iterator[tuple[Array, Array, Array]]:
+        """The nodes, codes and groups of the values that are in a group, given each node's chosen column."""
         for counts, groups in self.groups:
             values = (counts.segments.spread(counts.column == chosen.take(counts.node)) & (groups > 0)).nonzero()[0]
-            found.append(np.array([counts.node[counts.segments.index[values]], counts.codes[values], groups[values]]))
-        return np.concatenate(found, axis=1)
+            if len(values):
+                yield counts.node[counts.segments.index[values]], counts.codes[values], groups[values]
 
     def partition(self, codes: Array, row: int, node: int) -> Array:
         """The branch that one candidate sends each of these codes down."""
         at = ([row], [node])
         branch = branches(codes, self.by_value[at], self.low[at], self.missing_side[at])
-        _, members, groups = self.grouped(np.where(np.arange(self.gain.shape[1]) == node, row, -1))
-        return placed(groups, members, branch.max() + 1, MISSING).take(branch) if len(groups) else branch
+        for _, members, groups in self.grouped(placed(row, np.array(node), self.gain.shape[1], -1)):
+            branch = placed(groups, members, branch.max() + 1, MISSING).take(branch)
+        return branch
 
 
 def branches(codes: Array, by_value: Array, cut: Array, missing_side: Array) -> Array:
@@ -110,10 +111,8 @@ class MissingRows:
 
     def gain(self, cost: Array) -> Array:
         """A split's gain, from the cost of its other branches."""
-        gain, least = (
-            (self.before - self.own_cost - cost) / self.batch.size.take(self.node),
-            self.batch.options.smallest_leaf,
-        )
+        gain = (self.before - self.own_cost - cost) / self.batch.size.take(self.node)
+        least = self.batch.options.smallest_leaf
         if least and self.batch.options.missing == "branch":
             gain = np.where((self.size > 0) & (self.rows < least * SLACK), -np.inf, gain)
         return np.asarray(gain)
@@ -163,20 +162,14 @@ class Cut(NamedTuple):
     low: Array  # The codes on either side.
     high: Array
     compared: Array  # How many thresholds were.
-    missing_side: Array
+    has_missing: Array
 
 
-class Cuts(NamedTuple):
-    """A cut after each value of some count tables."""
+def every_cut(counts: Counts, missing_rows: MissingRows, missing_side: int) -> tuple[Array, Array, Array, Array]:
+    """For a cut after each value: the two sides' counts; whether both have values; and whether both are large enough.
 
-    left: Array  # (classes, values)
-    right: Array
-    real: Array  # It has values on both sides.
-    allowed: Array  # Both sides are large enough, too.
-
-
-def every_cut(counts: Counts, missing_rows: MissingRows, missing_side: int) -> Cuts:
-    """`missing_side` is the side that missing values go with, or MISSING to leave them out."""
+    `missing_side` is the side that missing values go with, or MISSING to leave them out.
+    """
     segments, rows = counts.segments, missing_rows.batch.criterion.rows
     real = np.full(len(counts.codes), True) if missing_side == LOW else counts.codes != MISSING
     # The sums are of whole multiples of a tiny unit, so that one segment's rounding does not reach the next.
@@ -185,18 +178,16 @@ def every_cut(counts: Counts, missing_rows: MissingRows, missing_side: int) -> C
     if missing_side == HIGH and (missing := missing_counts(counts)) is not None:
         right += segments.spread(missing)
     real[segments.last] = False
-    return Cuts(
-        left, right, real, real & (np.minimum(rows(left), rows(right)) >= segments.spread(missing_rows.least_side()))
-    )
+    large = np.minimum(rows(left), rows(right)) >= segments.spread(missing_rows.least_side())
+    return left, right, real, real & large
 
 
 def best_cut(counts: Counts, missing_rows: MissingRows, missing_side: int) -> Cut:
     """Each segment's best threshold. This is the plain way; `search.Scan` is the fast one for many values."""
     batch, segments = missing_rows.batch, counts.segments
     left, right, _, allowed = every_cut(counts, missing_rows, missing_side)
-    costs = np.where(
-        allowed, missing_rows.cost(left, segments.index) + missing_rows.cost(right, segments.index), np.inf
-    )
+    costs = missing_rows.cost(left, segments.index) + missing_rows.cost(right, segments.index)
+    costs[~allowed] = np.inf
     node, bits, charged = segments.spread(counts.node), np.zeros(len(costs)), costs
     if batch.has_surcharge:
         bits = surcharges(batch, left, node) + surcharges(batch, right, node)
@@ -204,28 +195,29 @@ def best_cut(counts: Counts, missing_rows: MissingRows, missing_side: int) -> Cu
     best = segments.first_lowest(charged / batch.size.take(node))
     left, right = (batch.criterion.size(side.take(best, axis=1)) for side in (left, right))
     low, high = counts.codes.take(best), counts.codes.take(best + 1, mode="clip")
-    side = missing_side * (counts.codes.take(segments.first) == MISSING)
-    return Cut(costs.take(best), bits.take(best), left, right, low, high, segments.sum(allowed), side)
+    has_missing = counts.codes.take(segments.first) == MISSING
+    return Cut(costs.take(best), bits.take(best), left, right, low, high, segments.sum(allowed), has_missing)
 
 
 def counted_thresholds(batch: Batch, counts: Counts, found: Candidates) -> None:
     """Record the best threshold of each of these count tables."""
     missing_rows, has_missing = MissingRows.of(batch, counts), counts.codes.take(counts.segments.first) == MISSING
     for side in (HIGH, LOW) if batch.options.missing == "side" and has_missing.any() else (MISSING,):
-        record_cut(counts.column, best_cut(counts, missing_rows, side), missing_rows, found)
+        record_cut(counts.column, best_cut(counts, missing_rows, side), missing_rows, side, found)
     one_known = has_missing & (counts.segments.lengths == 2)
     if one_known.any():  # One known value has no threshold, but can still be told from a missing one.
         by_value(batch, counts, found, where=one_known)
 
 
-def record_cut(column: Array, cut: Cut, missing_rows: MissingRows, found: Candidates) -> None:
+def record_cut(column: Array, cut: Cut, missing_rows: MissingRows, missing_side: int, found: Candidates) -> None:
     """Make candidates of these cuts. One with missing values on its low side must beat the one that is there."""
     batch, node, better = missing_rows.batch, missing_rows.node, None
     gain = missing_rows.gain(cut.cost)
-    if (cut.missing_side == LOW).any():
+    if missing_side == LOW:
         dearer = (cut.surcharge - found.surcharge[column, node]) * (one_bit(batch) / batch.size).take(node)
-        better = (gain - dearer > found.gain[column, node] + TOLERANCE) & (cut.missing_side == LOW)
-    fields = {"gain": gain, "surcharge": cut.surcharge, "cuts": cut.compared, "missing_side": cut.missing_side}
+        better = (gain - dearer > found.gain[column, node] + TOLERANCE) & cut.has_missing
+    fields = {"gain": gain, "surcharge": cut.surcharge, "cuts": cut.compared}
+    fields["missing_side"] = missing_side * cut.has_missing
     if batch.criterion.ratio:
         fields["split_info"] = measures.entropy(np.array(np.broadcast_arrays(cut.left, cut.right, missing_rows.size)))
     number = 2 + (missing_rows.size > 0) if batch.options.missing == "branch" else 2
@@ -239,8 +231,8 @@ def surcharge_rates(rows: Array, node_rows: Array) -> tuple[Array, Array]:
     branch is charged for its own spread, as in Welch's test, and a bit for each row by which it is too small.
     """
     unbiased = rows / np.maximum(rows - 1, 1)
-    for_spread = SPREAD * np.log2(np.maximum(node_rows, 2)) * unbiased * (1 - rows / node_rows)
-    too_few = np.maximum(np.minimum(SMALL_SHARE * node_rows, SMALL_BRANCH) - rows, 0)
+    for_spread = tuning.SPREAD * np.log2(np.maximum(node_rows, 2)) * unbiased * (1 - rows / node_rows)
+    too_few = np.maximum(np.minimum(tuning.SMALL_SHARE * node_rows, tuning.SMALL_BRANCH) - rows, 0)
     return for_spread, too_few * (rows > 1e-9)
 
 
@@ -255,26 +247,6 @@ def surcharges(batch: Batch, table: Array, node: Array) -> Array:
     return surcharge(table[0] * batch.table.efficiency, measures.variance(table[:3]), batch.effective.take(node))
 
 
-def split_price(batch: Batch, found: Candidates) -> Array:
-    """(columns, nodes): the bits that say which column, which threshold or grouping, and how many branches.
-
-    Neighbouring thresholds and related columns do nearly as well as each other, so naming one takes only half the
-    bits that would tell it from all the others. A branch takes half a bit.
-    """
-    choices = len(batch.table.sizes) * np.maximum(found.cuts, 1)
-    own = found.charge * (batch.size / one_bit(batch))  # What a splitter asks for a more complex test.
-    return np.asarray(CHOICE_SHARE * np.log2(choices) + found.branches / 2 + found.grouping + own)
-
-
-def grouping_bits(members: Array, segments: Segments) -> Array:
-    """To say which values share a branch: the groups' sizes, then their members. `members` is each group's size."""
-    values, groups = np.maximum(segments.sum(members), 1), np.maximum(segments.sum(members > 0), 1)
-    log_factorial = np.log2(np.maximum(np.arange(values.max() + 1), 1)).cumsum()
-    sizes = log_factorial[values - 1] - log_factorial[groups - 1] - log_factorial[values - groups]
-    which = log_factorial[values] - segments.sum(log_factorial[members]) - log_factorial[groups]
-    return np.asarray(np.maximum(sizes + which, 0).round(4))
-
-
 def branch_bits(batch: Batch) -> Array:
     """What one more branch is expected to take at each node, for stating its mean or its class shares.
 
@@ -287,7 +259,7 @@ def branch_bits(batch: Batch) -> Array:
 def table_bits(table: Table) -> float:
     """What pruning adds to the price of a regression split: a bit for each doubling of a large table."""
     cells = table.total * table.efficiency * len(table.features)
-    return float(np.log2(max(1, cells / FEW_CELLS))) if table.target.ordered else 0.0
+    return float(np.log2(max(1, cells / tuning.FEW_CELLS))) if table.target.ordered else 0.0
 
 
 def one_bit(batch: Batch) -> Array:

@@ -13,57 +13,51 @@ from .batch import Batch
 from .choice import Choice
 from .draft import given_thresholds, place_of
 from .search import best_splits, category_splits
-from .splits import HIGH, LOW, Candidates, counted_thresholds
-
-# splitter="random": each ordered column offers one randomly drawn threshold, as in an extra-tree.
+from .splits import HIGH, LOW, Candidates, counted_thresholds, one_bit
 
 RANDOM_NOTE = (
     "Each ordered column offers one threshold: the one in the gap where a uniform random draw over its range fell."
 )
+DIAGONAL_NOTE = (
+    "A sum of two columns is charged for naming them and for each digit of its weights, and shown only where it pays."
+)
+FEWEST_ROWS = 10  # At a node that tries a sum.
+MOST_COLUMNS = 8  # Pairs are made of the columns that do best by themselves.
+ANGLES, BINS = 12, 24  # The first, rough look at each pair.
+DIGITS = (1, 2, 3)  # Of a sum's weights.
 
 
 def random_splits(batch: Batch) -> Candidates:
+    """splitter="random": each ordered column offers one randomly drawn threshold, as in an extra-tree."""
     found, table, starts = category_splits(batch), batch.table, batch.by_node.first
+    seed, rows = (batch.options.random_state or 0) % 2**63, (batch.size + 0.123).round()
     for column in (table.ordered & (table.sizes > 0)).nonzero()[0][:, None]:
         codes, levels = batch.codes(column)[0].astype(np.intp), table.levels[column[0]].astype(float)
         finite = levels[np.isfinite(levels)]
         levels = levels.clip(finite.min(), finite.max()) if len(finite) else np.arange(len(levels))
         lowest = np.minimum.reduceat(np.where(codes == MISSING, len(levels), codes), starts)
         highest = np.maximum(np.maximum.reduceat(codes, starts), lowest)
-
         # The draw depends on the node alone, so the working repeats it, and the order of the rows does not matter.
-        draw = scrambled(
-            (batch.options.random_state or 0) % 2**63, column, lowest, highest, (batch.size + 0.123).round()
-        )
-        drawn = levels[lowest - 1] * (1 - draw) + levels[highest - 1] * draw
-        cut = np.maximum(np.minimum(levels.searchsorted(drawn, side="right"), highest - 1), lowest)
-        side = np.where(codes == MISSING, MISSING, LOW + (codes > cut[batch.node]))
-
-        below = np.maximum.reduceat(codes * (side == LOW), starts)
-        above = np.minimum.reduceat(np.where(side == HIGH, codes, len(levels)), starts)
-        _offer(batch, column, side, np.array([0 * below, below, above]), found)
+        draw = scrambled(seed, column, lowest, highest, rows)
+        cut = levels.searchsorted(levels[lowest - 1] * (1 - draw) + levels[highest - 1] * draw, side="right")
+        _offer(batch, column, codes, np.maximum(np.minimum(cut, highest - 1), lowest)[batch.node], found)
     return found
 
 
-def _offer(batch: Batch, column: Array, side: Array, codes: Array, found: Candidates) -> None:
-    """Record one threshold of a column, given each entry's side, and the (sides, nodes) codes that are next to it."""
-    counts = batch.count(column, side[None], HIGH)
-    counted_thresholds(batch, counts._replace(codes=codes[counts.codes, counts.segments.index]), found)
-
-
-# splitter="diagonal": a node may also test a weighted sum of two numeric columns, like a + 2*b <= 3.
-# The sum becomes one more ordered column of the table, so nothing after the search needs to know that it is special.
-
-DIAGONAL_NOTE = (
-    "A sum of two columns is charged for naming them and for each digit of its weights, and shown only where it pays."
-)
-FEWEST_ROWS = 10
-MOST_COLUMNS = 8  # Pairs are made of the columns that do best by themselves.
-ANGLES, BINS = 12, 24  # The first, rough look at each pair.
-DIGITS = (1, 2, 3)
+def _offer(batch: Batch, column: Array, codes: Array, cut: Array | int, found: Candidates) -> None:
+    """Record the one threshold of a column that comes after the code `cut`."""
+    below = np.maximum.reduceat(codes * (codes <= cut), batch.by_node.first)
+    above = np.minimum.reduceat(np.where(codes > cut, codes, codes.max()), batch.by_node.first)
+    counts = batch.count(column, np.where(codes == MISSING, MISSING, LOW + (codes > cut))[None], HIGH)
+    neighbours = np.array([0 * below, below, above])[counts.codes, counts.segments.index]
+    counted_thresholds(batch, counts._replace(codes=neighbours), found)
 
 
 def diagonal_splits(batch: Batch) -> Candidates:
+    """splitter="diagonal": a node may also test a weighted sum of two numeric columns, like a + 2*b <= 3.
+
+    The sum becomes one more ordered column of the table, so nothing after the search needs to know that it is special.
+    """
     found, sums = best_splits(batch), Candidates(1, len(batch.size))
     for place, node in enumerate(batch.each()):
         if node.size[0] >= FEWEST_ROWS and (best := _best_sum(node, found.gain[:, place])):
@@ -74,6 +68,7 @@ def diagonal_splits(batch: Batch) -> Candidates:
 
 
 def _best_sum(node: Batch, alone: Array) -> Candidates | None:
+    """The best sum at one node, if it beats the gains that the columns have `alone`."""
     table = node.table
     ranked = [int(c) for c in (-alone.round(9)).argsort(kind="stable") if alone[c] > -np.inf and table.measurable(c)]
     values = {column: table.floats(column, node.rows) for column in ranked[:MOST_COLUMNS]}
@@ -101,7 +96,7 @@ def _best_sum(node: Batch, alone: Array) -> Candidates | None:
         return None
     choices = [(digits, weights) for digits in DIGITS for weights in _roundings(slope, digits)]
     bits = math.log2(len(pairs)) + np.array([2 + math.log2(10) * digits for digits, _ in choices])
-    charges = bits * _bit_price(node) / node.effective
+    charges = bits * one_bit(node) / node.size
     net = _gains(node, np.array([x * values[a] + y * values[b] for _, (x, y) in choices])) - charges
     best = int(first_best(net))
     if not net[best] > alone.max() + TOLERANCE:
@@ -114,20 +109,10 @@ def _best_sum(node: Batch, alone: Array) -> Candidates | None:
     return None if result.by_value[0, 0] else result
 
 
-def _bit_price(node: Batch) -> Array:
-    """What a sum must save for each bit that names it, in rows times gain.
-
-    For entropy it is the cost of naming a branch's class. Otherwise it is twice what a random branch saves.
-    """
-    if node.criterion.regression or node.criterion.against_expected:
-        return np.asarray(2 * (node.classes - 1))
-    return np.asarray(np.log2(node.classes) if node.criterion.in_bits else 2 * node.cost / node.size)
-
-
 def _spread(x: Array, weights: Array | None) -> float:
+    """The standard deviation of the known values, without float noise."""
     known = ~np.isnan(x)
-    x, weights = x[known], None if weights is None else weights[known]
-    return float(f"{np.sqrt(np.average((x - np.average(x, weights=weights)) ** 2, weights=weights)):.9g}")
+    return float(f"{np.sqrt(np.cov(x[known], aweights=None if weights is None else weights[known], ddof=0)):.9g}")
 
 
 def _roundings(slope: float, digits: int) -> list[tuple[float, float]]:
@@ -147,34 +132,22 @@ def _gains(node: Batch, sums: Array, bins: int | None = None) -> Array:
         codes[:, known] = 1 + (sums[:, known] - low) / np.maximum(high - low, 1e-300) * (bins - 1e-6)
     else:
         codes[:, known] = [np.unique(row, return_inverse=True)[1] + 1 for row in sums[:, known]]
-    size = max(int(codes.max()), 2) + 1
-    for rows in np.array_split(np.arange(len(sums)), min(len(sums), 1 + len(sums) * size * node.width // 500_000)):
-        counted_thresholds(node, node.count(rows, codes[rows], size), found)
+    for rows in np.array_split(np.arange(len(sums)), min(len(sums), 1 + codes.size * node.width // 500_000)):
+        counted_thresholds(node, node.count(rows, codes[rows], int(codes.max())), found)
     return found.gain[:, 0]
 
 
-# root= and threshold=: what an exercise settles beforehand, in place of the search.
-
-
 def at_given_thresholds(batch: Batch, found: Candidates) -> Candidates:
-    """Each of those columns offers only its own threshold."""
+    """threshold=: each column that it names offers only that threshold."""
     for column, threshold in given_thresholds(batch.table, batch.options).items():
-        codes, cut = batch.codes(np.array([column]))[0], batch.table.last_code(column, threshold)
-        side = np.where(codes == MISSING, MISSING, np.where(codes > cut, HIGH, LOW))
-        found.gain[column], found.by_value[column] = -np.inf, False
-        _offer(
-            batch,
-            np.array([column]),
-            side,
-            np.array([MISSING, cut, cut + 1])[:, None].repeat(len(batch.size), 1),
-            found,
-        )
+        found.gain[column], found.by_value[column], own = -np.inf, False, np.array([column])
+        _offer(batch, own, batch.codes(own)[0].astype(np.intp), batch.table.last_code(column, threshold), found)
         found.gain[column, found.by_value[column]], found.by_value[column] = -np.inf, False
     return found
 
 
 def with_given_root(batch: Batch, choice: Choice) -> Choice:
-    """At the one node that holds every row, only that column is in the running."""
+    """root=: at the one node that holds every row, only that column is in the running."""
     if batch.options.root is None or batch.size[0] < batch.table.total * (1 - 1e-9):
         return choice
     column, score = place_of(batch.table, batch.options.root, "root"), np.full_like(choice.score, -np.inf)

@@ -1,6 +1,7 @@
 import json
 import pprint
 
+import numpy as np
 import pandas as pd
 import pytest
 import slow
@@ -104,3 +105,19 @@ def test_the_books_trees(name):
     df, target = textbook(name)
     options = {"categorical": BOOKS[name].get("categorical")}
     assert_same_but_for_ties(learn(df, target, **options), BOOKS[name]["tree"], df, target, {}, **options)
+
+
+@pytest.mark.parametrize("values", [254, 255, 256])  # Around the most that a byte can hold, beside "missing".
+@pytest.mark.parametrize("algorithm", ["id3", "c4.5", "cart", "mdl"])
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_a_scan_and_count_tables_find_the_same_splits(values, algorithm, task, monkeypatch):
+    random = np.random.default_rng(values)
+    df = pd.DataFrame({"x": np.arange(600) % values, "z": random.integers(4, size=600), "one": 1.0})
+    y = (df["x"] / 100 + df["z"] + random.normal(size=600)).round()
+    df = df.mask((random.random(df.shape) < 0.2) & (df.index >= values).reshape(-1, 1)).assign(y=y)
+    trees = []
+    for cell_time in (0, 1e9):
+        monkeypatch.setattr("rulestree.learners.trees.search.CELL_TIME", cell_time)
+        monkeypatch.setattr("rulestree.learners.trees.search.SETUP_TIME", 0)
+        trees.append(learn(df, "y", algorithm=algorithm, task=task, max_depth=4))
+    assert trees[0] == trees[1] and trees[0].n_leaves > 2
