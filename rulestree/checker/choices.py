@@ -71,9 +71,8 @@ def judge_conclusion(conclusion: ColumnChoice, every_answer: Sequence[Answer]) -
     times = Counter(one.solution.claim.measure for one in scores if one.solution.claim.measure in SCORES)
     measure = max(reversed(times), key=lambda one: min(2, times[one]), default=None)  # The last that compares columns.
     options = solver.options_for(measure or "")
-    record = solver.record.with_options(
-        **options | ({"criterion": measure} if options and measure == "gain_ratio" else {})
-    )
+    options |= {"criterion": measure} if options and measure == "gain_ratio" else {}
+    record = solver.record.with_options(**options)
     findings = [] if wording == "threshold" else [judge_column(solver.at(record), scores, column, measure, Marking())]
     if findings and findings[0].cause == "unknown" and len(scored) > 1 and scored.isdisjoint(record.winners or scored):
         lacking = f"you have no figure for {quoted(record.winners[0])}, which is the best of all"
@@ -161,9 +160,8 @@ def judge_column(
 
     if name in tied:
         others = listed([quoted(other) for other in tied if other != name])
-        return found(
-            f"{quoted(name)} is right." + f" It ties with {others}, so any of them is accepted." * bool(others)
-        )
+        tie = f" It ties with {others}, so any of them is accepted." if others else ""
+        return found(f"{quoted(name)} is right.{tie}")
     options = {"criterion": measure} if measure == "gain_ratio" else solver.options_for(measure or "")
     record = solver.record if marking.usual_only else solver.record.with_options(**options)
     scores = _scores(answers, measure)
@@ -183,9 +181,8 @@ def _another_way(solver: Solver, name: Hashable, measure: str | None, best_by_it
     """How a column that the algorithm does not choose can still be the right answer."""
     record = solver.record
     if measure == "gain_ratio" and not record.options.preset.needs_gain:
-        best_by_it = (
-            best_by_it + record.with_options(algorithm="c4.5", criterion="gain_ratio", min_samples_leaf=1).winners
-        )
+        by_c45 = record.with_options(algorithm="c4.5", criterion="gain_ratio", min_samples_leaf=1)
+        best_by_it = best_by_it + by_c45.winners
     if measure and name in best_by_it and solver.problem.asked.get("criterion", measure) == measure:
         return f"it is best by {HEADINGS[measure].lower()}, as some courses choose"
     gain = record.options.scorer.gain

@@ -159,9 +159,8 @@ def shape_of(formula: Expression | None) -> str | None:
         return "impurity" if formula else None
     first, *others = terms = terms_of(formula)
     kinds = [{factor.kind for factor in term.factors} for term in terms]
-    if (all("log" in kind for kind in kinds) and (others or not first.value)) or (
-        others and all(kind == {"power"} for kind in kinds[1:])
-    ):
+    is_entropy = all("log" in kind for kind in kinds) and (others or not first.value)
+    if is_entropy or (others and all(kind == {"power"} for kind in kinds[1:])):
         return "impurity"
     if not others:  # Its divisor is a split information, unlike a number of rows.
         return "gain_ratio" if first.factors[-1].kind == "inverse" and first.factors[-1].value > 0.2 else None

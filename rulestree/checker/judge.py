@@ -14,7 +14,7 @@ from ..textbook import supplied_log
 from ..working.formulas import HEADINGS, Expression, Name, Notation, exact, rounded
 from ..working.node import NodeRecord
 from . import comparing
-from .comparing import Difference, closest, decimals_of, differences, is_located, is_near, is_plain, is_rounded
+from .comparing import EXACT, Difference, closest, decimals_of, differences, is_located, is_near, is_plain, is_rounded
 from .findings import COUNTS, NOT_CHECKED, Claim, Finding, figure_in
 from .slips import known_slips, limits, slip_behind, swapped_digits
 from .solver import Method, Solution, Solver
@@ -177,12 +177,7 @@ class Marker:
         if not verdict_on(given, own_formula if blamed else exact(own_formula.value), tolerance):
             sources, blamed = [], []
         decimals = shown_decimals(given)
-        while (
-            tolerance
-            and not verdict
-            and decimals < 8
-            and verdict_on(given, rounded(formula.value, decimals), tolerance)
-        ):
+        while not verdict and tolerance and abs(given.value - round(formula.value, decimals)) <= tolerance + EXACT:
             decimals += 1  # Or the figure would seem to be within the tolerance.
         start = f"you wrote {given}; it is {shown(solution, decimals)}."
         if verdict or (sources and not blamed):
@@ -271,10 +266,8 @@ def _carried(answer: Answer, blamed: Sequence[Answer]) -> Finding:
     """The finding on a sound step from earlier wrong figures."""
     places = [f"on line {one.finding.line}" if one.finding.line else f"for {one.solution.title}" for one in blamed]
     sources = listed([f"{one.given} {place}" for one, place in zip(blamed, places)])
-    values, right = (
-        listed([shown(one.solution) for one in blamed]),
-        shown(answer.solution, shown_decimals(answer.given)),
-    )
+    values = listed([shown(one.solution) for one in blamed])
+    right = shown(answer.solution, shown_decimals(answer.given))
     return answer.found("wrong", "carried", f"sound, from your {sources}. With {values} it is {right}.")
 
 

@@ -320,11 +320,11 @@ class LabelReader:
 
     def _values(self, name: str, place: int, is_in_brackets: bool) -> list[NamedTest]:
         """The branches that a word may name. One such as "yes", "T" or "2" needs its column beside it, or likely."""
-        vocabulary, word = self.vocabulary, self.words[place]
+        vocabulary, word, before = self.vocabulary, self.words[place], self.text[: self.spans[place].start()]
         owners = vocabulary.values.get(name, [])
         is_vague = len(name) < 2 or (name == word and name.isdigit()) or name in {*vocabulary.classes, *COMMON}
         stands_alone = is_in_brackets or len(self.words if word.isdigit() else self.telling_words) == 1
-        is_a_subscript = self.text[: self.spans[place].start()].rstrip("{ ").endswith("_")
+        is_a_subscript = before.rstrip("{ ").endswith("_")
         is_of_the_topic = word == "t" or any(test.column in self.likely[:1] for test in owners)
         is_the_node = word in WHOLE_NODE and not is_a_subscript and (len(self.words) > 1 or not is_of_the_topic)
         may_be_bare = stands_alone and not is_the_node and self.label.measure.role != "share"
@@ -335,9 +335,7 @@ class LabelReader:
             is_plain = column == self.column or (word not in WHOLE_NODE and not word.isdigit())
             if own or (not owners and meant in values[:2] and (is_plain or squeezed(meant)[:1] == word)):
                 return own or [NamedTest(column, meant)]
-        if self.text[: self.spans[place].start()].endswith(" = ") and word in vocabulary.lone_values.get(
-            self.column, ()
-        ):
+        if before.endswith(" = ") and word in vocabulary.lone_values.get(self.column, ()):
             return [NamedTest(self.column, word)]
         if word == "missing" and "or" not in self.words[place - 1 : place] and (stands_alone or self.column):
             return [NamedTest(column, None) for column in [self.column, *self.likely] if column is not None][:1]

@@ -97,9 +97,8 @@ def judge_best(name: Hashable, winners: Sequence[Hashable], by: str) -> list[Fin
     is_right, best = _spelling(name) in map(_spelling, winners), listed(list(map(str, winners)), word="or")
     verdict, cause = ("right", None) if is_right else ("wrong", "unknown")
     message = f"Best by {_title(by)}: " + (f"{name} is right." if is_right else f"you chose {name}; it is {best}.")
-    return (
-        [] if name is None else [Finding("best", name, None, name, next(iter(winners), None), verdict, cause, message)]
-    )
+    found = Finding("best", name, None, name, next(iter(winners), None), verdict, cause, message)
+    return [] if name is None else [found]
 
 
 def _title(measure: str) -> str:

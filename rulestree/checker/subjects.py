@@ -155,9 +155,7 @@ class Place:
 
     def node_for(self, start: WrittenNode, column: Hashable, tests: Sequence[NamedTest] = ()) -> WrittenNode | None:
         """The rows that pass these tests, at which a line about this column is, if the text is at `start`."""
-        node: WrittenNode | None = (
-            start if self._goes_below(start, tests[0].column if tests else column) else start.parent
-        )
+        node = start if self._goes_below(start, tests[0].column if tests else column) else start.parent
         for test in tests:
             node = node and node.above(test.column, test)
         node = node and node.above(column)
@@ -251,10 +249,9 @@ class Place:
             if fitting:
                 break
             if alike:
-                under = f" under {alike[0].node.record.title}" if alike[0].node.parent else ""
-                return (
-                    f"it is right only if you mean {alike[0].solution.title}{under}" if label.names_subject else UNCLEAR
-                )
+                node, solution, _ = alike[0]
+                title = f"{solution.title} under {node.record.title}" if node.parent else solution.title
+                return f"it is right only if you mean {title}" if label.names_subject else UNCLEAR
         subject = fitting[0] if fitting else nearest if is_sure else None
         self.last_node = subject.node if subject and (fitting or self.is_clear) else self.last_node
         return subject or UNCLEAR

@@ -165,11 +165,8 @@ class Working(Printable):
             limit = f"max_leaves={history.options.max_leaves}"
             document.append(Paragraph(f"To keep to {limit}, this split was later taken away."))
         elif self._was_split(index) and not history.kept[index]:
-            fate = (
-                "put a split from below in this one's place"
-                if history.has_kept_split[index]
-                else "took this split away"
-            )
+            is_raised = history.has_kept_split[index]
+            fate = "put a split from below in this one's place" if is_raised else "took this split away"
             document.append(Paragraph(f"Pruning later {fate}."))
         return document
 
