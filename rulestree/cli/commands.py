@@ -23,8 +23,9 @@ from ..fitted import FittedModel
 from ..loading import catalogue, from_rules_file, load, load_dataset, rules_text
 from ..models.rule_text import is_source_file
 from ..printing import office, outline, preview
-from ..printing.document import Document, Grid, Hint, Paragraph, shortened, to_text
+from ..printing.document import Document, Grid, Hint, Paragraph, to_text
 from ..printing.markup import to_page
+from ..printing.printable import shortened
 from ..printing.rules import table_and_results
 from ..reports import report
 from ..ruleset import learn_rules

@@ -13,7 +13,7 @@ from ..evaluation.held_out import Performance
 from ..evaluation.rates import Totals
 from ..models.interface import Model
 from ..tables.conditions import quoted
-from .document import Document, Paragraph
+from .document import Document, Hint
 
 FAR_BELOW = 0.08  # In accuracy or in AUC. Chance must also give so large a fall less than once in 40 times.
 FAR_ABOVE = 1.3  # Times the error, in regression.
@@ -22,7 +22,7 @@ MOST_COMPARED = 100_000  # Held-out rows.
 
 
 def as_paragraphs(cautions: Iterable[str]) -> Document:
-    return [Paragraph(f"Caution: {sentence}") for sentence in cautions]
+    return [Hint(f"Caution: {sentence}") for sentence in cautions]
 
 
 def of_model(model: Model) -> list[str]:

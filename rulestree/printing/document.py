@@ -1,4 +1,4 @@
-"""What a printout is made of; its plain text; and the top of one that would run to many screens."""
+"""What a printout is made of, and its plain text."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ from typing import NamedTuple, TypeAlias
 
 from ..core.messages import amount, fixed, percent, percent_range, thousands, whole_percent
 from ..models.condition_text import masked, unmasked
-from ..models.rule_text import PRINTED_GAP
 
 FILLER = "\u2060"  # No width, but a length: with it, tabulate lines up wide characters whether or not it has wcwidth.
 INDENT = "\ue000"  # Stands for a space that tabulate must not strip.
@@ -102,7 +101,7 @@ class Item(Paragraph):
 
 
 class Hint(Paragraph):
-    """Advice that names an option, and holds none of the user's text. The command line shows the option as a flag."""
+    """Advice that may name an option. The command line shows the option as a flag."""
 
 
 class Grid(NamedTuple):
@@ -234,38 +233,3 @@ def to_text(document: Document) -> str:
         text += ("" if before is None else "\n" if close else "\n\n") + part
         before = block
     return text
-
-
-# What a terminal or a notebook shows of a result that would run to many screens: its top, and how to get the rest.
-
-MOST_LINES = 100  # Of a tree, or of a table of rules, that is shown whole.
-TOP_LINES = 40  # Of one that is not.
-
-
-def shortened(document: Document, how_to_get_all: str) -> Document:
-    """With only the first rules of a long table, and its last line, which may be the ELSE."""
-    blocks: Document = []
-    for block in document:
-        if not isinstance(block, RuleGrid) or _rules_within(block, MOST_LINES) >= len(block.rows) - 2:
-            blocks.append(block)
-            continue
-        top = block.rows[: max(1, _rules_within(block, TOP_LINES))]
-        gap = ["", PRINTED_GAP, *[""] * (len(block.header) - 2)]
-        first, last = len(top) + 1, len(block.rows) - 1
-        blocks.append(block._replace(rows=[*top, gap, block.rows[-1]]))
-        blocks.append(Paragraph(f"Rules {first} to {last} are left out. {how_to_get_all}"))
-    return blocks
-
-
-def lines_of(rule: str) -> int:
-    """About how many lines a rule takes. They break between tests, so few are full."""
-    return 1 + width(rule) // (SENTENCE - 12)
-
-
-def _rules_within(grid: RuleGrid, lines: int) -> int:
-    """How many rules, from the top, take about this many lines of text."""
-    for count, (_, rule, *_) in enumerate(grid.rows):
-        lines -= lines_of(rule)
-        if lines < 0:
-            return count
-    return len(grid.rows)

@@ -12,7 +12,8 @@ from ..learners.trees.pruning import with_most_leaves
 from ..models.decision_tree import DecisionTree
 from ..models.rule_text import PRINTED_SUBTREE
 from . import diagram, drawing, outline
-from .document import MOST_LINES, TOP_LINES, Document, Hint, Paragraph, lines_of, to_text
+from .document import Document, Hint, Paragraph, to_text
+from .printable import MOST_LINES, TOP_LINES, lines_taken
 
 SCREEN_LEAVES = (16, 12, 8, 6, 4)  # The sizes that are tried.
 
@@ -21,7 +22,8 @@ def is_long(model: DecisionTree, most_lines: int = MOST_LINES) -> bool:
     """Whether its outline, or its table of rules, has more than so many lines."""
     if len(model.nodes) > most_lines:
         return True
-    return max(len(outline.branches(model)), sum(lines_of(str(rule)) for rule in model.as_rules.rules)) > most_lines
+    of_rules = sum(lines_taken(str(rule)) for rule in model.as_rules.rules)
+    return max(len(outline.branches(model)), of_rules) > most_lines
 
 
 def left_out(model: DecisionTree) -> str:

@@ -166,3 +166,9 @@ def test_monitor_claims_no_more_than_it_tested():
 
     text = str(learn_rules(table(100), "y", counts="n").monitor(table(67)))
     assert "large and certain enough" in text and "more than chance" not in text
+
+
+def test_the_command_line_names_its_own_flag_in_a_caution(run):
+    days = pd.date_range("2024-01-01", periods=200)
+    pd.DataFrame({"opened on": days, "y": ["a", "a", "a", "b"] * 25 + ["b"] * 100}).to_csv("dated.csv", index=False)
+    assert 'evaluate it with --time "opened on".' in run("learn dated.csv")[1]
