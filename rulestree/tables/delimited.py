@@ -9,6 +9,7 @@ import statistics
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from itertools import accumulate, islice, zip_longest
 from typing import Any
 
@@ -17,7 +18,7 @@ import pandas as pd
 from ..core.messages import warn
 from .columns import plain
 from .spellings import DATE, NO_VALUE, is_mark, quantity_in
-from .text import SAMPLE, heading_sign
+from .text import LIKELY_POINT, SAMPLE, heading_sign
 
 SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}  # By name; any other single character stands for itself.
 NO_NUMBER = ["", "?", "NaN", *NO_VALUE, *map(str.upper, NO_VALUE)]
@@ -146,8 +147,8 @@ class Delimited:
 
     formats: tuple[str, ...] = ()  # Only a worksheet's numbers have any.
 
-    def __init__(self, text: str, separator: str | None) -> None:
-        self.data = text.encode()
+    def __init__(self, text: str, separator: str | None, utf8: bytes = b"") -> None:
+        self.data = utf8.removeprefix("\ufeff".encode()) or text.encode()
         self.separator = SEPARATORS.get(separator, separator) if separator else _likeliest_separator(text)
         if len(self.separator) != 1 or self.separator in '"\r\n':
             raise ValueError(f"separator= takes one character, 'tab' or 'space', not {separator!r}")
@@ -172,7 +173,8 @@ class Delimited:
             raise ValueError(f"Line {line} starts an enormous cell; is a quotation mark left open?") from None
 
     def _top(self) -> list[list[str]]:
-        return [list(map(cleaned, row)) for _, row in islice(self._records(), SAMPLE)]
+        clean = cache(cleaned)
+        return [list(map(clean, row)) for _, row in islice(self._records(), SAMPLE)]
 
     def _has_tab_stops(self) -> bool:
         """Whether there is a hole in the header; or the lines are ragged, and yet all fill as many cells as it does."""
@@ -193,12 +195,12 @@ class Delimited:
     def body(self, start: int, decimal: str | None = None) -> pd.DataFrame:
         """Columns of text. Given a `decimal` mark, pandas converts those of many different plain numbers."""
         width = max(map(len, self.top[max(0, start - 1) :]))
-        numbers = _plain_numbers(self.top[start:], decimal) if decimal else {}
+        numbers = _plain_numbers(self.top[start:], decimal[-1]) if decimal else {}
         options: dict[str, Any] = {
             "dtype": {place: float if place in numbers else object for place in range(width)},
             "na_values": dict.fromkeys(numbers, NO_NUMBER),
             "keep_default_na": False,
-            "decimal": decimal or ".",
+            "decimal": (decimal or ".")[-1],
             "skipinitialspace": f'{self.separator} "'.encode() in self.data[:100_000],
         }
         data = self._without_bare_na() if decimal and self.data.startswith(b'"') else self.data
@@ -213,9 +215,11 @@ class Delimited:
                 raise
             return self.body(start)
         for place in filter(numbers.get, numbers):
-            if (cells[place] % 1 > 0).any() or cells[place].abs().max() >= 2**53:  # 1.200 may be 1200; digits are lost.
+            is_whole = cells[place] == cells[place].round()
+            may_be_grouped = decimal == LIKELY_POINT and is_whole.sum() < cells[place].count()  # 1.200 may be 1200.
+            if may_be_grouped or cells[place].abs().max() >= 2**53:  # From there on, digits are lost.
                 return self.body(start)
-            cells[place] = cells[place].astype("int64" if (cells[place] % 1 == 0).all() else float)
+            cells[place] = cells[place].astype("int64" if is_whole.all() else float)
         if b'"' in self.data:
             texts = [cell for place in cells.columns if place not in numbers for cell in cells[place].unique()]
             if re.search("[\r\n]", "".join([*texts, *map("".join, self.top[:start])])):

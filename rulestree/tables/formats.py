@@ -84,7 +84,9 @@ def opened(
     text = decoded(data, encoding)
     if suffix == ".arff" or re.search(r"(?im)^\s*@attribute\s", text[:20_000]):
         return _read_arff(text)
-    return Delimited(_tab_separated(text), "tab") if not separator and _is_latex(text) else Delimited(text, separator)
+    if not separator and _is_latex(text):
+        return Delimited(_tab_separated(text), "tab")
+    return Delimited(text, separator, utf8=b"" if encoding else data)
 
 
 def _content(file: IO[Any], packing: str) -> bytes | str:

@@ -106,7 +106,7 @@ class Source:
         self.start = first + (header is not False) + 2 * is_orange
         self.line = partial(file.line, self.start)
         self.decimal = _decimal_mark(file, file.top[self.start :])
-        body = file.body(self.start, (self.decimal or ".")[-1])
+        body = file.body(self.start, self.decimal or LIKELY_POINT)
         body = pd.DataFrame({place: _cleaned(cells) for place, cells in body.items()}, copy=False)
         body = delimited.data_rows(body, heading, file.is_drawn, every_row, self.line)
         if header is not False and not is_orange and starts_with_header(body):

@@ -126,3 +126,10 @@ def test_a_superscript_is_no_digit(read):
 def test_typed_rules_that_took_percentages_for_whole_numbers_are_not_misled(read):
     with pytest.raises(ValueError, match="cuts it at 14"):
         read(column(["5%", "20%"]), like=RuleSet.from_source("IF x > 14 THEN y = a\nELSE y = b"))
+
+
+def test_a_point_far_below_whole_numbers_is_decimal_only_where_the_file_shows_it(read):
+    cells = [*range(600), "1.200"]
+    with pytest.raises(ValueError, match=r"'1.200' \(line 602\)"):
+        read(column(cells))
+    assert read("x;y\n" + "".join(f"{cell};0.5\n" for cell in cells))["x"].iloc[-1] == 1.2
