@@ -17,7 +17,6 @@ from .columns import MISSING, Column, Number, Value, at_most, plain
 from .conditions import Condition, name_of, spell_sum
 
 TRUTH_VALUES, TRUTH_ROWS, TRUTH_SHARE = 5, 1024, 0.75  # A truth table: its most values and rows, and how full it is.
-FEW_VALUES = 32  # Up to this many distinct values, a search keeps a count for each.
 NARROW_RANGE = 2**15  # Whole numbers within this are ranked without sorting them.
 
 
