@@ -130,8 +130,9 @@ def _is_in_passing(statement: Statement, label: Label, subject: Subject) -> bool
 class Place:
     """Where a text has got to: in the tree, among the columns, and among the measures."""
 
-    def __init__(self, solver: Solver) -> None:
+    def __init__(self, solver: Solver, has_a_ratio: bool) -> None:
         self.problem, self.vocabulary = solver.problem, Vocabulary(solver.problem)
+        self.has_a_ratio = has_a_ratio or solver.record.options.criterion == "gain_ratio"
         self.start = self.here = self.last_node = WrittenNode(solver)  # The last is where the latest figure was.
         self.is_clear = True  # Whether a plain heading led here, down a column that was chosen.
         self.is_new_branch = False  # A heading has just named `here`, and nothing has been said of it yet.
@@ -357,6 +358,8 @@ class Place:
         if column is None or label.measure.role not in ("impurity", *SPLIT_ROLES):
             return []
         measures = measures_meant(label, self.impurities, self.problem)
+        if label.measure.role == "impurity" and label.symbol != "h" and not self.has_a_ratio:
+            measures = [one for one in measures if one != "split_info"]  # Only a ratio needs a column's own entropy.
         if label.measure.role == "gain" and shape == "gain_ratio":
             measures = ["gain_ratio"]
         elif not shape and label.symbol and self._word(label) in self.meanings:

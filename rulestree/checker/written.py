@@ -49,7 +49,9 @@ class TextReader:
 
     def __init__(self, solver: Solver, marking: Marking, blocks: Sequence[TextLine | WrittenTable]) -> None:
         self.problem, self.marking, self.base = solver.problem, marking, solver.record.options.log_base
-        self.place, self.counts = Place(solver), ClassCounts(solver.record.schema.target.values)
+        lines = (block if isinstance(block, TextLine) else block.lines[0] for block in blocks)
+        self.place = Place(solver, has_a_ratio=any(measure_in(line.text).role == "gain_ratio" for line in lines))
+        self.counts = ClassCounts(solver.record.schema.target.values)
         self.vocabulary = self.place.vocabulary
         self.parts: list[Any] = []  # Tables, and sentences as lists of statements.
         for is_line, run in groupby(blocks, lambda block: isinstance(block, TextLine)):

@@ -224,3 +224,10 @@ def test_a_printed_sum_adds_up_as_printed(name):
     text = str(learn(df, df.attrs["target"]).working(full=True))
     sums = re.findall(r"(?m)= ([\d.]+(?: [-+] [\d.]+)+) = ([\d.]+)$", text)
     assert sums and all(abs(eval(terms) - float(total)) <= 0.0005 + 1e-9 for terms, total in sums)
+
+
+def test_a_columns_own_entropy_is_a_slip_unless_a_ratio_needs_it():
+    df, own = load_dataset("play_tennis"), "Entropy(Wind) = -(8/14)log2(8/14) - (6/14)log2(6/14) = 0.985\n"
+    assert check(df, "PlayTennis", working=own).to_frame()["verdict"].tolist() == ["wrong"]
+    assert check(df, "PlayTennis", working=own + "Gain ratio(Wind) = 0.048 / 0.985 = 0.049").ok
+    assert check(df, "PlayTennis", working=own, criterion="gain_ratio").ok
