@@ -21,7 +21,7 @@ from .solver import Solver
 
 SCORES = ["gain_ratio", *(one.key for i in IMPURITIES.values() for one in (i.gain, i.weighted) if not i.regression)]
 SCORES += ["chi_square", *(key for key, impurity in GAINS.items() if impurity.regression)]
-ROOT = r"(?:\b(?:root|ra[ií]z|racine|wurzel\w*|akar|radice|gốc|кор[ен][нье]\w*)\b|根[节结]点)"
+ROOT = r"(?:\b(?:root|(?:first|top) node|ra[ií]z|racine|wurzel\w*|akar|radice|gốc|кор[ен][нье]\w*)\b|根[节结]点)"
 WORDINGS = {  # Of a choice, in several languages. The first that a clause has counts.
     "threshold": r"\bbest (?:threshold|split point|cut)",
     "": r"\b(?:not|if|whether|second|than|already|ties|next (?:best|highest)|best (?:of|\w+ (?:for|of)))\b|n't|\?",

@@ -231,3 +231,9 @@ def test_a_columns_own_entropy_is_a_slip_unless_a_ratio_needs_it():
     assert check(df, "PlayTennis", working=own).to_frame()["verdict"].tolist() == ["wrong"]
     assert check(df, "PlayTennis", working=own + "Gain ratio(Wind) = 0.048 / 0.985 = 0.049").ok
     assert check(df, "PlayTennis", working=own, criterion="gain_ratio").ok
+
+
+@pytest.mark.parametrize(("column", "ok"), [("outlook", True), ("wind", False)])
+def test_the_first_node_is_the_root(column, ok):
+    text = f"Gain(Wind) = 0.048\nThis means that the first node will be the {column} attribute."
+    assert check(load_dataset("play_tennis"), "PlayTennis", working=text).marks == (1 + ok, 2)
