@@ -160,7 +160,7 @@ def _dropped_term(figure: Calculation) -> Iterator[Slip]:
     else:
         what, terms = "class", [(f"share {c}", figure.branch) for c in figure.classes]
     advice = f"Yours leaves out one {what}: the sum has a term for each."
-    for term in terms[:MOST_GUESSED] if figure.measure not in ("gain_ratio", "error") else ():
+    for term in terms if len(terms) <= MOST_GUESSED and figure.measure not in ("gain_ratio", "error") else ():
         yield Slip("dropped_term", figure.value({term: 0}), advice)
 
 
