@@ -142,7 +142,8 @@ class Batch:
 
     def _add_up(self, codes: Array, offsets: Array, cells: Array | int, size: int) -> Array:
         """(classes, size): the entries' terms, each added at its code plus its column's offset plus its own cell."""
-        table = np.zeros((self.width + self.criterion.weighted, size))
+        only_ones = len(self.terms) == 1 and self.weights is None  # Whole numbers add up faster.
+        table = np.zeros((self.width + self.criterion.weighted, size), dtype=np.int32 if only_ones else float)
         with_class = cells if self.criterion.regression else cells + self.y * size
         step = max(1, BLOCK // len(self.rows))
         for first in range(0, len(codes), step):
@@ -152,9 +153,9 @@ class Batch:
             for row, term in self.terms:
                 if row and not self.criterion.regression:
                     at -= self.y * size
-                tiled = 1.0 if term is None else term if len(at) == 1 else np.tile(term, len(at))
+                tiled = table.dtype.type(1) if term is None else term if len(at) == 1 else np.tile(term, len(at))
                 np.add.at(table[row:].ravel(), at.ravel(), tiled)
-        return table
+        return table.astype(float, copy=False)
 
 
 def batches(table: Table, options: Options, positions: Positions, nodes: Array, summaries: Array) -> Iterator[Batch]:

@@ -24,7 +24,6 @@ from .draft import LEAF, Draft
 from .splits import table_bits
 
 PRIOR = 0.5  # The rows of expected shares that a leaf's code starts from; in regression, of its own variance.
-COMMON_CLASS = 0.3  # Only the rule lists use this.
 MARGIN = 0.1  # C4.5 takes the simpler tree unless it is worse by more than this many errors.
 
 
