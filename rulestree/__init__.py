@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from .loading import load as load
     from .loading import load_dataset as load_dataset
     from .models.rule_list import Rule as Rule
-    from .printing.column_kinds import column_kinds as column_kinds
     from .printing.evaluation import Evaluation as Evaluation
     from .printing.monitor import Monitor as Monitor
     from .reports import report as report
@@ -27,6 +26,7 @@ if TYPE_CHECKING:
     from .ruleset import learn_rules as learn_rules
     from .scorecard import Scorecard as Scorecard
     from .scorecard import learn_scorecard as learn_scorecard
+    from .tables.column_kinds import column_kinds as column_kinds
     from .tables.read import read_table as read_table
     from .tree import Tree as Tree
     from .tree import learn as learn
@@ -46,7 +46,7 @@ else:  # Each name is imported when it is first used, so that `rulestree --help`
         "exercises.handing_out": ("hand_out",),
         "loading": ("load", "load_dataset"),
         "models.rule_list": ("Rule",),
-        "printing.column_kinds": ("column_kinds",),
+        "tables.column_kinds": ("column_kinds",),
         "printing.evaluation": ("Evaluation",),
         "printing.monitor": ("Monitor",),
         "reports": ("report",),

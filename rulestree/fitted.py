@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, ParamSpec, TypeVar, 
 import numpy as np
 import pandas as pd
 
-from .core import writing as files
+from .core import writing
 from .core.arrays import Array, compact
 from .core.messages import already_warned, extra, listed, suggest, thousands
 from .core.options import checked
@@ -319,13 +319,13 @@ class FittedModel(Exportable, Generic[AnyModel]):
         """Source that needs no package: `predict(row)` for a dict, and `decide(row)` for the rule's number too."""
         return python.to_python(self._rules)
 
-    def to_excel(self, path: files.FilePath, test: pd.DataFrame | None = None) -> None:
+    def to_excel(self, path: writing.FilePath, test: pd.DataFrame | None = None) -> None:
         """Write the rule table as a workbook (needs the "excel" extra)."""
-        files.write(path, office.to_xlsx(self._document(test)))
+        writing.write(path, office.to_xlsx(self._document(test)))
 
-    def save(self, path: files.FilePath) -> None:
+    def save(self, path: writing.FilePath) -> None:
         """Write the model for `rulestree.load`: as JSON, with its counts but no rows; or, to `.rules`, as its text."""
-        files.write(path, self.to_source() if rule_text.is_source_file(path) else saved.dumps(self._model))
+        writing.write(path, self.to_source() if rule_text.is_source_file(path) else saved.dumps(self._model))
 
 
 def _with_target(df: Any, target: Hashable, y: Any) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from . import __version__
-from .core import writing as files
+from .core import writing
 from .core.messages import already_warned, listed, not_found, warn
 from .core.options import given
 from .cross_validation import evaluate
@@ -45,7 +45,7 @@ WRITERS: dict[str, Callable[[Document], str | bytes]] = {
 
 def report(
     model: FittedModel[Any],
-    path: files.FilePath,
+    path: writing.FilePath,
     test: pd.DataFrame | None = None,
     title: str | None = None,
     notes: str | Iterable[str] | None = None,
@@ -115,7 +115,7 @@ def report(
         *_confusion(basis),
         *_method(figures, basis),
     ]
-    files.write(path, WRITERS[suffix](document))
+    writing.write(path, WRITERS[suffix](document))
 
 
 def _with_names(model: FittedModel[Any], test: Any, given: Mapping[Any, str]) -> tuple[FittedModel[Any], Any]:

@@ -27,8 +27,8 @@ from ..core.messages import already_warned
 from ..core.options import is_classroom
 from ..cross_validation import evaluate
 from ..loading import catalogue, load_dataset
-from ..printing.column_kinds import column_kinds
 from ..reports import report
+from ..tables.column_kinds import column_kinds
 from ..tables.read import read_table
 from ..tree import learn
 

@@ -10,8 +10,8 @@ import pandas as pd
 
 from ..core.keywords import LEARN_OPTIONS
 from ..core.options import takes
-from ..tables.cells import Frame
-from ..tables.prepare import prepare
+from .cells import Frame
+from .prepare import prepare
 
 
 @takes(LEARN_OPTIONS)
