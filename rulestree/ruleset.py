@@ -46,7 +46,8 @@ def learn_rules(df: pd.DataFrame, target: Hashable, max_rules: int | None = None
     df, target
         As for `learn`.
     max_rules : int, optional
-        Search for the best list of at most this many rules, not counting the ELSE.
+        Search for the best list of at most this many rules, not counting the ELSE. Without it, a list of 100 rules
+        (or 3 for each class) takes only rules that explain 0.05% of the target.
     **options
 
     Returns

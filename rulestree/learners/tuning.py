@@ -23,9 +23,9 @@ VARIANCE_PENALTY, FAR_ROWS = 0.6, 4
 # Rates fall down a list of two classes unless another order saves so many bits. It makes no list less accurate.
 FALLING_BITS = 10.0
 
-# A threshold moves to a rounder one, or to one that a rule above has, if that loses at most so many bits.
-# Of a noisy threshold, that is the 90% range: Hansen, Sample splitting and threshold estimation (2000).
-ROUNDING_BITS = 4.3
+# A threshold moves to a rounder one, or to one that a rule above has, if that loses at most so many bits: in a clean
+# table, and in a noisy one. The latter is its 90% range: Hansen, Sample splitting and threshold estimation (2000).
+ROUNDING_BITS = (1.5, 4.3)
 
 # A list is long at LONG_LIST rules, or RULES_PER_CLASS for each class. A further rule must then save LEAST_SHARE of the
 # bits of no rules. Without that, a sum of two columns gets 964 rules in minutes for R² 0.998, not 100 rules for 0.991.

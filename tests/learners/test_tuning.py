@@ -93,7 +93,7 @@ def classroom_card():
         ("VARIANCE_PENALTY", 0, list_size("skewed")),
         ("FAR_ROWS", 0, rules_for_equal_outliers),
         ("FALLING_BITS", 0, rising_lists),
-        ("ROUNDING_BITS", 0, threshold_digits),
+        ("ROUNDING_BITS", (0, 0), threshold_digits),
         ("LEAST_SHARE", 0, list_size("sum")),
         ("TERM_RIDGE", 0.01, card_size(6, 300)),
         ("COLUMN_ROWS", np.inf, card_size(max_rules=30)),

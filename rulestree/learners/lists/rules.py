@@ -187,10 +187,10 @@ class ScoredList:
         pair = changed.cumsum() - 1  # The number of each pair of a move and a place.
         last = pair[count - 1 :: count][move]
 
-        def from_here_down(amounts: Array) -> Array:
+        def from_here_down(values: Array) -> Array:
             """For each pair, the total over its move's pairs from its place to the ELSE."""
-            running = amounts.cumsum(axis=0)
-            return np.asarray(running[last] - running + amounts)
+            running = values.cumsum(axis=0)
+            return np.asarray(running[last] - running + values)
 
         if_above = self.sums[place] * (place != old[move])[:, None] + code.sums(pair.take(freed_to), freed, len(move))
         lost = code.sums(pair.take(taken_from[in_reach]), taken[in_reach], len(move))

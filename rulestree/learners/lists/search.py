@@ -18,7 +18,6 @@ from .rules import Body, Move, ScoredList, shortened
 
 ROUNDS = 6
 BATCH = 24  # How many of the most promising moves are judged again after each one that is made.
-MOST_REPLACED = 10  # In a full list, a new rule may take the place of one of the weakest so many.
 
 
 class LocalSearch:
@@ -45,10 +44,10 @@ class LocalSearch:
         for _ in range(ROUNDS):
             before = current.cost
             moves = self.beam.moves(current) + self.first_moves
-            if len(current.rules) == self.most_rules:  # No rule can come in unless one goes.
-                saved, _ = current.savings([Move(body, ()) for body in current.rules])
-                weakest = np.argsort(-saved, kind="stable")[:MOST_REPLACED]
-                moves += [Move(current.rules[place], move.new) for place in weakest for move in moves]
+            if moves and len(current.rules) == self.most_rules:  # No rule can come in unless one goes.
+                additions = [Move((), body) for body in dict.fromkeys(move.new for move in moves)]
+                best = np.argsort(-current.savings(additions)[0], kind="stable")[:BATCH]
+                moves += [Move(old, additions[place].new) for old in current.rules for place in best]
             current = self.descended(current, moves)
             self.advance(1)
             if current.cost > before - 1 - 0.01 * current.price - self._negligible(current):
@@ -139,7 +138,7 @@ def _rounded(current: ScoredList, place: int, literal: int, others: Body) -> Sco
         moved = space.number(test._replace(high=threshold) if test.low is None else test._replace(low=threshold))
         body = tuple(moved if one == literal else one for one in current.rules[place])
         changed = current if moved == literal else current.with_rule(place, body)
-        if changed.cost <= current.cost + tuning.ROUNDING_BITS:
+        if changed.cost <= current.cost + np.interp(current.code.noise, (0, 1), tuning.ROUNDING_BITS):
             return changed
     return current
 

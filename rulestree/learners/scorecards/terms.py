@@ -1,4 +1,4 @@
-"""A logistic model whose terms are yes/no indicators, and the choice of those terms: forward selection, then swaps.
+"""A logistic model whose terms are yes/no indicators, and the choice of those terms by forward selection.
 
 Rows that have the same terms are one *pattern*. A model is fitted to the patterns, of which there are few. Every
 indicator is screened at once by Rao's score test: what one Newton step with it would gain. The best few are fitted.
@@ -25,7 +25,6 @@ from ..trees.tuning import CHOICE_SHARE
 
 TRIED = 3  # How many of the screened terms are fitted.
 MOST_PAIRED = 10  # A second indicator may join one of this many terms.
-cost = attrgetter("cost")
 
 # One indicator, or two that must both hold: the number of each, and whether it is to be passed or failed.
 Term: TypeAlias = tuple[tuple[int, bool], ...]
@@ -130,35 +129,20 @@ def _ridges(terms: int) -> Array:
 
 
 def best_fit(terms: Terms, most: int, sure: bool) -> Fit:
-    """The cheapest model of at most this many terms. If it must be `sure`, it has none unless it beats chance."""
-    empty = terms.fit([])
-    if not terms.indicators or not most:
-        return empty
-    first = _with_one_more(terms, empty)
-    fit = _grown(terms, first, most)
-    for term in fit.terms:
-        rest = terms.fit([other for other in fit.terms if other != term], fit)
-        fit = min(fit, _with_one_more(terms, rest), key=cost)
-    fit = _grown(terms, fit, most)
-    for one in (first, fit):
-        price = CHOICE_SHARE * sum(terms.naming_bits[number] for term in one.terms for number, _ in term)
-        if not sure or beats_chance(empty.bits - one.bits, price):
-            return fit
-    return empty
-
-
-def _grown(terms: Terms, fit: Fit, most: int) -> Fit:
-    while len(fit.terms) < most:
-        before, fit = fit, _with_one_more(terms, fit)
-        if fit is before:
+    """The model of up to so many terms that each pay. If it must be `sure`, it has none unless it beats chance."""
+    fits = [terms.fit([])]
+    while terms.indicators and len(fits) <= most:
+        fit = fits[-1]
+        tried = [terms.fit([*fit.terms, term], fit) for term in _promising(terms, fit) if term not in fit.terms]
+        best = min([fit, *tried], key=attrgetter("cost"))
+        if best is fit:
             break
-    return fit
-
-
-def _with_one_more(terms: Terms, fit: Fit) -> Fit:
-    """The fit with the best further term, if one pays."""
-    tried = [terms.fit([*fit.terms, term], fit) for term in _promising(terms, fit) if term not in fit.terms]
-    return min([fit, *tried], key=cost)
+        fits.append(best)
+    for fit in fits:  # Weak terms at the end do not count against strong ones before them.
+        price = CHOICE_SHARE * sum(terms.naming_bits[number] for term in fit.terms for number, _ in term)
+        if not sure or beats_chance(fits[0].bits - fit.bits, price):
+            return fits[-1]
+    return fits[0]
 
 
 def _promising(terms: Terms, fit: Fit) -> list[Term]:
