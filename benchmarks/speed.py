@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import cpu_time, public, risk_tables, show
+from common import RARE_CLASS, UNSEEN, UNSEEN_RARE_CLASS, cpu_time, public, risk_tables, show, tables
 from generated import workloads
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -63,10 +63,10 @@ def cart():
 
 def regression():
     """The class's number, plus noise."""
-    tables = ((name, make(100_000)) for name, make in workloads().items())
+    made = ((name, make(100_000)) for name, make in workloads().items())
     noise = np.random.default_rng(0).normal(size=100_000)
-    tables = ((name, df.assign(label=pd.factorize(df["label"], sort=True)[0] + noise)) for name, df in tables)
-    return [race(name, df, kind=DecisionTreeRegressor) for name, df in tables]
+    made = ((name, df.assign(label=pd.factorize(df["label"], sort=True)[0] + noise)) for name, df in made)
+    return [race(name, df, kind=DecisionTreeRegressor) for name, df in made]
 
 
 def shapes():
@@ -85,12 +85,17 @@ def shapes():
     ]
 
 
-def risk():
+def risk(group=RARE_CLASS):
     """Real tables with a rare class. The peer's categories are one-hot encoded."""
     return [
         race(f"{name} ({len(df):,} × {df.shape[1] - 1})", df, target, encoder=ONE_HOT, task="classification")
-        for name, df, target, _ in risk_tables()
+        for name, df, target, _ in tables(group)
+        if len(df) >= 1_000
     ]
+
+
+def unseen():
+    return risk(UNSEEN + UNSEEN_RARE_CLASS)
 
 
 def predict():
@@ -143,7 +148,8 @@ def importing():
 
 
 PARTS = {
-    part.__name__: part for part in (default, c45, cart, regression, shapes, risk, predict, one_row, importing, million)
+    part.__name__: part
+    for part in (default, c45, cart, regression, shapes, risk, unseen, predict, one_row, importing, million)
 }
 for name in sys.argv[1:] or PARTS:
     rows = PARTS[name]()
