@@ -17,6 +17,7 @@ from typing import Any, NamedTuple, TypeAlias
 import pandas as pd
 
 from ..core.measures import GAINS, IMPURITIES, WEIGHTED
+from ..printing.filled import file_bytes, lines_in, parts_in
 from ..tables.columns import loosely, plain
 from ..tables.delimited import unguarded
 from ..working.blank import UNKNOWN
@@ -24,7 +25,6 @@ from ..working.formulas import Expression
 from ..working.grid import ALL_ROWS, OWN_HEADINGS
 from ..working.problem import Problem, name_meant, side_in, truth, value_meant
 from .comparing import is_close
-from .filled import file_bytes, lines_in, parts_in
 from .findings import NO_BRANCH, Claim, NodeAnswer, figure_in
 from .labels import MEASURES, SIDE_ROLES, Label, Measure, Vocabulary, measure_in, positive_classes, squeezed
 from .markup import WrittenTable, blocks_of, lines_of

@@ -16,7 +16,6 @@ from typing import Any
 import pandas as pd
 
 from ..checker.check import check
-from ..checker.filled import READERS, file_bytes
 from ..checker.labels import measure_in
 from ..checker.markup import WrittenTable, blocks_of, lines_of
 from ..checker.tables import tables_in
@@ -30,6 +29,7 @@ from ..fitted import FittedModel
 from ..models.condition_text import masked
 from ..printing import office
 from ..printing.document import Field, Grid
+from ..printing.filled import READERS, file_bytes
 from ..tables.delimited import decoded
 from ..tables.read import Source, read_table
 from ..tree import Tree, learn

@@ -11,13 +11,13 @@ from typing import Any
 
 import pandas as pd
 
-from ..checker.filled import Part, lines_in, parts_in
 from ..core import writing
 from ..core.keywords import FOR_ANY_MODEL, Keyword
 from ..core.messages import announce
 from ..core.options import checked, takes
 from ..printing import latex, markup, office
 from ..printing.document import Document, Heading, to_text
+from ..printing.filled import Part, lines_in, parts_in
 from ..tables.columns import MISSING
 from ..tables.prepare import prepare
 from . import generating

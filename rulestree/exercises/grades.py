@@ -12,13 +12,13 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from ..checker.filled import lines_in, parts_in
 from ..core.keywords import Keyword
 from ..core.messages import amount, counted, listed, percent
 from ..core.options import checked
 from ..core.writing import FilePath
 from ..printing import office
 from ..printing.document import Document, Figure, Grid, Heading, Paragraph
+from ..printing.filled import lines_in, parts_in
 from ..printing.markup import to_page
 from ..printing.printable import Printable
 from ..tables.columns import loosely

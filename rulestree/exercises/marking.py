@@ -15,7 +15,6 @@ import numpy as np
 import pandas as pd
 
 from ..checker.choices import judge_choices
-from ..checker.filled import Part
 from ..checker.findings import Check, Claim, Finding, NodeAnswer, at_node, figure_in
 from ..checker.judge import Marking, answers_to, judge, verdict_on
 from ..checker.solver import Solution, Solver
@@ -23,6 +22,7 @@ from ..checker.tables import AnswerTable, tables_in
 from ..core.arrays import TOLERANCE
 from ..core.messages import counted, percent
 from ..printing.document import Document, Figure, Grid, Heading, Paragraph
+from ..printing.filled import Part
 from ..tables.conditions import Condition, quoted
 from ..working.blank import splits_asked
 from ..working.formulas import Key

@@ -17,7 +17,7 @@ import pandas as pd
 
 from ..core.messages import extra, listed
 from ..core.writing import FilePath
-from ..printing.latex import SPECIAL
+from .latex import SPECIAL
 
 Line: TypeAlias = list[Any]  # A table's row; or a paragraph, as a row of one cell.
 
