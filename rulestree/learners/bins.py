@@ -63,12 +63,14 @@ def round_threshold(column: Column, low: Number, high: Number) -> Number:
         return column.threshold(low, high)
     start, end = math.nextafter(low, -math.inf), high - 1e-6 * (high - low)  # 0.7 is not below 0.7000000000000001.
     choices = [column.threshold(scale * start, scale * end, digits=1) / scale for scale in (1, 2)]  # 2 finds 65 or 7.5.
-    return min((one for one in choices if low <= one < high), key=digits, default=low)
+    between = [one for one in (0.0, *choices, low) if low <= one < high]
+    return min(between, key=lambda one: (digits(one), one % 1 > 0), default=low)
 
 
 def digits(number: Number) -> int:
     """How far a number is from round: its significant digits and those of its double, so 15 has fewer than 14."""
-    return sum(len(f"{one:.14e}".partition("e")[0].replace(".", "").strip("-0")) for one in (number, 2 * number))
+    texts = [np.format_float_scientific(float(one)) for one in (number, 2 * number)]
+    return sum(len(text.partition("e")[0].replace(".", "").strip("-0")) for text in texts)
 
 
 def bins_of(table: Table, weights: Array, known: Iterable[Condition] = ()) -> list[Bins]:

@@ -73,7 +73,7 @@ def rules_for_equal_outliers():
 def longest_card_rule():
     """Two columns matter a little more together than apart."""
     df = table("two", 1)
-    rate = np.select([(df["a"] > 0) & (df["b"] > 0), df["a"] > 0, df["b"] > 0], [0.55, 0.3, 0.05], 0.1)
+    rate = np.select([(df["a"] > 0) & (df["b"] > 0), df["a"] > 0, df["b"] > 0], [0.5, 0.3, 0.05], 0.1)
     card = learn_scorecard(df.assign(y=np.random.default_rng(1).random(1500) < rate), "y")
     return max(len(rule.conditions) for rule in card)
 
@@ -130,6 +130,14 @@ def test_a_strong_pattern_gets_a_list_of_readable_length_unless_more_rules_are_a
     df = table("sum", rows=4000)
     usual, longer = learn_rules(df, "y"), learn_rules(df, "y", 130)
     assert len(usual) < 110 < len(longer) <= 130 and 0.98 < usual.score(df) < longer.score(df)
+
+
+@pytest.mark.parametrize("learner", [learn_rules, learn_scorecard])
+@pytest.mark.parametrize("last", [-1, 0, 1, 14])
+def test_a_threshold_on_whole_numbers_is_whole(learner, last):
+    df = pd.DataFrame({"x": np.arange(-3, 20).repeat(20)})
+    (rule,) = learner(df.assign(y=df["x"] > last), "y")
+    assert rule.test in (f"x > {last}", f"x <= {last}")
 
 
 def test_a_cut_for_a_quota_does_not_go_against_the_whole_table():

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...core.arrays import Array, placed
 from ...core.logistic import fit_logistic
-from ...models.counting import Risks, count_and_label, schema_of
+from ...models.counting import count_and_label, schema_of
 from ...models.outcomes import Schema
 from ...models.points import RIDGE, PointsModel, PointsRule
 from ...models.quota import Quota
@@ -56,16 +56,13 @@ def learn_points(
     fixed = PointsModel.of(schema, list(given))
     given_points = fixed.locate(table.rows()) + fixed.totals.start
     terms = Terms(with_even_weights(table), table.y == schema.case, given_points, monotone)
-    for most in (max_rules, max_rules - 1):  # If a quota needs it, one rule gives way to a tie-breaker.
-        fit = best_fit(terms, most - len(given), sure=not table.is_homework)
-        model = PointsModel.of(schema, [*given, *_with_small_points(terms, fit)])
-        if not schema.quota:
-            return count_and_label(model, table).with_bands()
-        room = 0 if given else min(MOST_TIE_BREAKERS, max_rules - len(model.rules))
-        model = with_quota(model, table, schema.quota, Limits(room, monotone=monotone))
-        if given or max_rules < 2 or Risks.of(model, schema.quota).fills(schema.quota):
-            break
-    return model.with_bands()
+    may_break_ties = bool(schema.quota) and not given and max_rules > 1  # Then one rule is kept free for that.
+    fit = best_fit(terms, max_rules - len(given) - may_break_ties, sure=not table.is_homework)
+    model = PointsModel.of(schema, [*given, *_with_small_points(terms, fit)])
+    if not schema.quota:
+        return count_and_label(model, table).with_bands()
+    room = min(MOST_TIE_BREAKERS, max_rules - len(model.rules)) if may_break_ties else 0
+    return with_quota(model, table, schema.quota, Limits(room, monotone=monotone)).with_bands()
 
 
 def _with_small_points(terms: Terms, fit: Fit) -> list[PointsRule]:
