@@ -79,7 +79,8 @@ def column_holding(frame: Frame, given: Any, option: str, candidates: list[Hasha
         if frame[name].dtype.kind in "iuf":
             cells = frame[name].to_numpy(float, na_value=np.nan)
             scale = cells[telling[0]] / numbers.max() if option == "weights" else 1  # Only their ratios matter.
-            if scale > 0 and all(np.allclose(cells[rows], scale * numbers[rows], atol=0) for rows in (telling, ...)):
+            are_equal = (np.allclose(cells[rows], scale * numbers[rows], atol=0) for rows in (telling, ...))
+            if 0 < scale < np.inf and all(are_equal):
                 return name
     return None
 

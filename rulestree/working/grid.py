@@ -12,7 +12,7 @@ from ..core import measures
 from ..core.arrays import TOLERANCE, Array
 from ..core.measures import IMPURITIES, variance
 from ..core.messages import amount, chain, counted, fraction, listed, short
-from ..learners.trees import tuning
+from ..learners import tuning
 from ..learners.trees.choice import GATE_MARGIN, margin_bits
 from ..learners.trees.draft import value_condition
 from ..learners.trees.grow import SPLITTERS, lookahead_levels

@@ -7,7 +7,7 @@ import pytest
 from rulestree import learn, learn_rules, learn_scorecard, load_dataset
 from rulestree.learners import tuning
 
-pytestmark = pytest.mark.filterwarnings("ignore:No rule about")
+pytestmark = pytest.mark.filterwarnings("ignore:No rule about", "ignore:The search stopped")
 
 
 def table(kind, seed=0, rows=1500):
@@ -78,6 +78,20 @@ def longest_card_rule():
     return max(len(rule.conditions) for rule in card)
 
 
+def auc_on_regions():
+    """A third of 40 regions are risky."""
+    random = np.random.default_rng(0)
+    region = random.integers(40, size=6000)
+    df = pd.DataFrame({"region": [f"r{i}" for i in region], "y": random.random(6000) < 0.05 + 0.15 * (region % 3 == 0)})
+    return round(learn_scorecard(df[:4000], "y", max_rules=4).evaluate(df[4000:]).auc, 1)
+
+
+def conditions_on_noise():
+    """Only a, b and c matter."""
+    trees = [learn(table("two", seed), "y", flag=10) for seed in range(6)]
+    return sum(tree.to_source().count(f" {name} ") for tree in trees for name in "def")
+
+
 def classroom_card():
     return len(learn_scorecard(load_dataset("play_tennis"), load_dataset("play_tennis").attrs["target"]))
 
@@ -99,6 +113,7 @@ def classroom_card():
         ("COLUMN_ROWS", np.inf, card_size(max_rules=30)),
         ("PAIR_BITS", 0, longest_card_rule),
         ("POINT_BITS", 0, largest_points),
+        ("FEW_CASES", 0, conditions_on_noise),
         ("WASTE", 0, leaves),
         ("CARD_WASTE", 0, card_size(flag=0.1, max_rules=20)),
     ],
@@ -117,6 +132,7 @@ def test_it_keeps_a_figure_down(name, without, figure, monkeypatch):
         ("RULES_PER_CLASS", 0, list_size("bands", rows=3000)),
         ("TERM_SHARE", 1, card_size()),
         ("CLASSROOM_TERM_SHARE", tuning.TERM_SHARE, classroom_card),
+        ("LARGEST_GROUP", 0, auc_on_regions),
         ("RECALL_MARGIN", 0, caught_on_new_rows),
     ],
 )
@@ -128,7 +144,9 @@ def test_it_keeps_a_figure_up(name, without, figure, monkeypatch):
 
 def test_a_strong_pattern_gets_a_list_of_readable_length_unless_more_rules_are_asked_for():
     df = table("sum", rows=4000)
-    usual, longer = learn_rules(df, "y"), learn_rules(df, "y", 130)
+    with pytest.warns(UserWarning, match="pass a high max_rules="):
+        usual = learn_rules(df, "y")
+    longer = learn_rules(df, "y", 130)
     assert len(usual) < 110 < len(longer) <= 130 and 0.98 < usual.score(df) < longer.score(df)
 
 

@@ -95,3 +95,8 @@ def test_the_tables_own_weights_are_no_predictor_however_they_are_passed(given):
     assert learn(df, "y", weights=given(df["w"])).to_text() == learn(df, "y", weights="w").to_text()
     assert list(learn(df, "y", weights=given(df["w"]), features=["x", "w"])) == ["w"]
     assert list(learn(df, "y", counts=df["w"])) == ["x"]
+
+
+def test_an_infinite_cell_is_not_taken_for_the_weights():
+    df = pd.DataFrame({"x": [0.0, 1.0, 2.0, np.inf], "y": list("aabb")})
+    assert learn(df, "y", weights=[0, 1, 2, 3]).predict(df).tolist() == list("aabb")

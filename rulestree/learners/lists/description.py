@@ -17,7 +17,6 @@ from ...tables.table import Table
 from .. import tuning
 from ..trees.pruning import class_bits
 from ..trees.splits import surcharge
-from ..trees.tuning import ERROR_BITS, SMALL_TABLE
 
 FORBIDDEN = 1e6  # The bits of a group that has fewer rows than are allowed.
 NO_ROWS = 1e-6  # What rounding errors may leave in an empty group.
@@ -37,7 +36,7 @@ class ClassCode:
         rows = totals.sum()
         errors = 0 if exact else sum(outcome.error for outcome in tree.outcomes) * sample.efficiency
         self.noise = float(np.interp(np.log(max(errors, 1)), np.log(tuning.NOISY_ERRORS), (0, 1)))
-        smallness = max(0, 1 - rows / SMALL_TABLE / (self.classes - 1) ** 2)
+        smallness = max(0, 1 - rows / tuning.SMALL_TABLE / (self.classes - 1) ** 2)
         doubt = 0 if exact else self.noise + smallness
 
         unexplained = errors / max(rows - totals.max(), TINY)
@@ -45,7 +44,7 @@ class ClassCode:
         for_classes = 2 / self.classes + tuning.MIXED_CLASSES * self.noise * unexplained * (1 - 2 / self.classes)
         self.further_bits = tuning.FURTHER_CONDITION_BITS * doubt * for_classes
         self.prior = self.expected * (1 + tuning.PRIOR_ROWS * doubt * np.sqrt(unexplained))
-        self.error_bits = EXACT_ERROR_BITS if exact else ERROR_BITS * smallness
+        self.error_bits = EXACT_ERROR_BITS if exact else tuning.ERROR_BITS * smallness
 
     def sums(self, groups: Array, rows: Array | slice, count: int) -> Array:
         """The sums of `count` groups. `groups` says which each of the rows is in."""

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ...core.arrays import TOLERANCE, Array, scrambled, starts_of
-from ...core.messages import progress
+from ...core.messages import progress, warn
 from ...core.options import Options, limits_in
 from ...models.counting import count_and_label, schema_of
 from ...models.decision_tree import DecisionTree
@@ -120,6 +120,8 @@ def _best_list(
         best = searching.exact() if fits_every_row else searching.improved(empty)
         if falling and sample.positive is None:
             best = searching.best_unconstrained(best)
+    if max_rules is None and not fits_every_row and len(best.rules) >= long_list:
+        warn("The search stopped where each further rule explains little. For a longer list, pass a high max_rules=")
     tree_beats_chance = len(tree.nodes) > 1 and not monotone
     saved = code.bits(empty.sums, penalised=False).sum() - code.bits(best.sums, penalised=False).sum()
     is_real = exact or tree_beats_chance or beats_chance(saved, best.price / tuning.NAMING_SHARE, sample.target.ordered)

@@ -33,7 +33,7 @@ def scorecard_schema(table: Table, learner: str, quota: Quota | None) -> Schema:
     name = table.target.name
     if table.target.ordered:
         raise ValueError(
-            f"A scorecard is for two classes, and {name!r} holds amounts. Make them two classes first, as in "
+            f"A scorecard is for two classes, and {name!r} holds numbers. Make them two classes first, as in "
             f"df.assign(high=df[{name!r}] > limit), or use learn_rules"
         )
     if len(table.target.values) > 2:

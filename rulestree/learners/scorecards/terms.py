@@ -21,7 +21,6 @@ from ...tables.table import Table
 from .. import tuning
 from ..bins import Bins, bins_of, digits, in_order
 from ..trees.pruning import beats_chance
-from ..trees.tuning import CHOICE_SHARE
 
 TRIED = 3  # How many of the screened terms are fitted.
 MOST_PAIRED = 10  # A second indicator may join one of this many terms.
@@ -53,6 +52,7 @@ class Terms:
     def __init__(self, table: Table, is_case: Array, given_points: Array, monotone: Mapping[Column, int]) -> None:
         self.is_case, self.given_points = is_case.astype(np.intp), given_points
         self.weights = (np.ones(len(is_case)) if table.weights is None else table.weights) * table.efficiency
+        self.share = tuning.CLASSROOM_TERM_SHARE if table.is_homework else tuning.TERM_SHARE
         self.bins = bins_of(table, self.weights)
         self.cells = [bins.of_code.astype(np.uint16).take(codes) for bins, codes in zip(self.bins, table.codes)]
         by_column = [list(self._indicators(place, bins, monotone)) for place, bins in enumerate(self.bins)]
@@ -60,24 +60,28 @@ class Terms:
         self.indicators = [one for own in by_column for one in own]
         naming = math.log2(max(len(self.bins), 1)) + math.log2(max(self.weights.sum(), 2)) / 2  # A column and a weight.
         self.naming_bits = naming + np.array([one.bits for one in self.indicators])
-        self.share = tuning.CLASSROOM_TERM_SHARE if table.is_homework else tuning.TERM_SHARE
         self.column_bits = math.log2(max(1, self.weights.sum() / tuning.COLUMN_ROWS))
         self._passing = cache(lambda number: self.indicators[number].passes.take(self.cells[self.column(number)]))
         self._given_totals, self._given_pattern = np.unique(given_points, return_inverse=True)
 
     def _indicators(self, place: int, bins: Bins, monotone: Mapping[Column, int]) -> Iterator[Indicator]:
-        """One for each cut or, in a category, for each value that has a bin to itself; and one for missing values."""
-        numbers = np.arange(bins.size)
+        """One for each cut or, in a category, for each value and group of values; and one for missing values."""
+        numbers, rows = np.arange(bins.size), np.bincount(self.cells[place], self.weights, bins.size)
         if in_order(bins.column):
-            rows = np.bincount(self.cells[place], self.weights, bins.size)[1:]
-            numbers[MISSING] = 1 + np.searchsorted(rows.cumsum(), rows.sum() / 2)  # They go with the median.
+            numbers[MISSING] = 1 + np.searchsorted(rows[1:].cumsum(), rows[1:].sum() / 2)  # They go with the median.
             lengths = np.array([digits(threshold) for threshold in bins.thresholds])
             for low in range(2, bins.size):  # A threshold need only be told from those that are as round.
                 bits = math.log2((lengths <= lengths[low - 2]).sum()) if len(lengths) else bins.naming_bits()
                 yield Indicator(place, numbers >= low, bits, monotone.get(bins.column, 0))
         else:
-            for single in 1 + np.flatnonzero(np.bincount(bins.of_code)[1:] == 1):
-                yield Indicator(place, numbers == single, bins.naming_bits())
+            singles = 1 + np.flatnonzero(np.bincount(bins.of_code)[1:] == 1)
+            yield from (Indicator(place, numbers == single, bins.naming_bits()) for single in singles)
+            cases = np.bincount(self.cells[place], self.weights * self.is_case, bins.size)
+            excess_rate = (cases - rows * cases.sum() / rows.sum()) / (rows + tuning.RARE_ROWS)
+            by_rate = singles[excess_rate[singles].round(12).argsort(kind="stable")]
+            for size in range(2, min(tuning.LARGEST_GROUP, len(singles) // 2) + 1):
+                for group in (by_rate[:size], by_rate[-size:]):  # The best of so many groups pays its bits in full.
+                    yield Indicator(place, np.isin(numbers, group), bins.naming_bits(size) / self.share)
         if bins.column.has_missing:
             yield Indicator(place, np.arange(bins.size) == MISSING, 1.0)
 
@@ -139,7 +143,7 @@ def best_fit(terms: Terms, most: int, sure: bool) -> Fit:
             break
         fits.append(best)
     for fit in fits:  # Weak terms at the end do not count against strong ones before them.
-        price = CHOICE_SHARE * sum(terms.naming_bits[number] for term in fit.terms for number, _ in term)
+        price = tuning.CHOICE_SHARE * sum(terms.naming_bits[number] for term in fit.terms for number, _ in term)
         if not sure or beats_chance(fits[0].bits - fit.bits, price):
             return fits[-1]
     return fits[0]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.arrays import TINY, TOLERANCE, Array
-from . import tuning
+from .. import tuning
 from .batch import Batch
 from .splits import SLACK, Candidates, branch_bits, one_bit, table_bits
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...core.arrays import TINY, TOLERANCE, Array, Segments, first_best, ranges
 from ...tables.columns import MISSING
-from . import tuning
+from .. import tuning
 from .batch import BLOCK, Batch, Counts
 from .splits import HIGH, LOW, SLACK, Candidates, Merge, MissingRows, best_cut, branch_bits, by_value, one_bit
 

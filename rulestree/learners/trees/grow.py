@@ -14,9 +14,10 @@ from ...models.decision_tree import DecisionTree
 from ...models.quota import Quota
 from ...tables.table import Table
 from ...tables.weighting import with_even_weights
+from .. import tuning
 from ..steering import Limits, with_quota
 from . import linear_leaves as linear
-from . import tuning, variations
+from . import variations
 from .batch import Batch, batches
 from .choice import Choice, choose
 from .draft import Draft, finish

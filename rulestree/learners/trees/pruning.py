@@ -19,7 +19,7 @@ from ...core.options import CONFIDENCE
 from ...models.counting import Positions, summarise
 from ...models.decision_tree import DecisionTree, impurities
 from ...models.interface import Levels
-from . import tuning
+from .. import tuning
 from .draft import LEAF, Draft
 from .splits import table_bits
 

@@ -11,7 +11,7 @@ from ...core import measures
 from ...core.arrays import TINY, TOLERANCE, Array, placed
 from ...tables.columns import MISSING
 from ...tables.table import Table
-from . import tuning
+from .. import tuning
 from .batch import Batch, Counts
 
 LOW, HIGH = 1, 2  # The branches of a threshold. A branch by value is numbered by the value's code.

@@ -125,7 +125,7 @@ def test_a_faulty_text_is_refused(text, message):
 
 
 def test_a_target_that_is_not_two_classes_is_refused(penguins):
-    with pytest.raises(ValueError, match="holds amounts"):
+    with pytest.raises(ValueError, match="holds numbers"):
         learn_scorecard(penguins.dropna(), "bill_length_mm")
     with pytest.raises(ValueError, match="positive='Adelie'"):
         learn_scorecard(penguins, "species")

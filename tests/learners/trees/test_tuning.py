@@ -1,11 +1,14 @@
 """Each tuned constant earns its place: without it, some kind of table gets more errors or more leaves."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import ROOT
 
 from rulestree import learn
-from rulestree.learners.trees import tuning
+from rulestree.learners import tuning
 
 pytestmark = pytest.mark.filterwarnings("ignore::rulestree.RulesTreeWarning")
 
@@ -86,4 +89,6 @@ def test_a_tree_is_worse_without_the_constant(name, off, count, kind, rows, monk
 
 
 def test_every_constant_is_tried():
-    assert {name for name in vars(tuning) if name.isupper()} == {one[0] for one in REMOVALS}
+    """Here, or with the lists' and the scorecards'."""
+    others = re.findall(r'"([A-Z_]+)"', (ROOT / "tests/learners/test_tuning.py").read_text("utf-8"))
+    assert {name for name in vars(tuning) if name.isupper()} == {*others, *(one[0] for one in REMOVALS)}
