@@ -87,9 +87,14 @@ def auc_on_regions():
 
 
 def conditions_on_noise():
-    """Only a, b and c matter."""
-    trees = [learn(table("two", seed), "y", flag=10) for seed in range(6)]
-    return sum(tree.to_source().count(f" {name} ") for tree in trees for name in "def")
+    """Only the first of 40 columns matters."""
+    found = 0
+    for seed in range(6):
+        random = np.random.default_rng(seed)
+        df = pd.DataFrame(random.random((600, 40))).add_prefix("x")
+        tree = learn(df.assign(y=random.random(600) < np.where(df["x0"] > 0.7, df["x0"] / 2, 0.02)), "y", flag=20)
+        found += tree.importances().drop("x0").astype(bool).sum()
+    return found
 
 
 def classroom_card():
