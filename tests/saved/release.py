@@ -7,6 +7,7 @@ import pickle
 from pathlib import Path
 
 import pandas as pd
+from sklearn.tree import DecisionTreeClassifier
 
 import rulestree
 from rulestree import RuleSet, Scorecard, Tree, learn, learn_rules, learn_scorecard
@@ -33,6 +34,7 @@ def tables():
     """The rows to learn from, and those to answer, which have further gaps and a new colour."""
     df = pd.read_csv(HERE / "table.csv", parse_dates=["joined"])
     df["size"] = pd.Categorical(df["size"], ["small", "medium", "large", "huge"], ordered=True)
+    df["load"] = df["amount"].map("{:g} kg".format, na_action="ignore")
     return df[:100].astype({"smoker": int}), df[100:].reset_index(drop=True)
 
 
@@ -58,6 +60,7 @@ def models(df):
     def risk(learner, **options):
         return learner(df, "risk", features=RISK, **options)
 
+    imported = DecisionTreeClassifier(max_depth=3, random_state=0).fit(df[["amount", "paid"]], df["risk"])
     nested = {"smoker": {0: "good", 1: {"amount": {"<=20": "good", ">20": "bad"}}}}
     return {
         **{f"{name}.json": risk(learn, algorithm=name, max_depth=3) for name in ("id3", "c4.5", "cart", "mdl")},
@@ -83,6 +86,10 @@ def models(df):
         "written-tree.json": Tree.from_dict(nested, "risk"),
         "recounted.json": risk(learn_rules).recount(df[:60], weights="w"),
         "flag.json": risk(learn, flag=0.2, max_leaves=4),
+        "flag-count.json": risk(learn_rules, flag=20),
+        "units.json": learn(df, "risk", features=["load"], algorithm="id3", max_depth=2),
+        "units.rules": learn(df, "risk", features=["load"], algorithm="id3", max_depth=2),
+        "from-sklearn.json": Tree.from_sklearn(imported, "risk").recount(df),
         "recall.json": risk(learn_rules, recall=0.9),
         "groups.json": risk(learn, groups="grade"),
         "scorecard.json": risk(learn_scorecard, monotone={"amount": "+"}),
