@@ -76,6 +76,7 @@ class Job:
             writing.write(self.output, output)
         elif self.format == "text" and self.remark:
             output, self.remark = f"{self.remark}\n{output!s}", ""
+            return output
         return "" if self.output else output
 
     def source(self, path: str, like: FittedModel[Any] | None = None, every_row: bool = False) -> Source:

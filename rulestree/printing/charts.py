@@ -95,7 +95,6 @@ def rates(figures: RuleFigures[Any], on_a_page: bool = False) -> Chart:
         heading, mean = f"Mean {quoted(schema.target.name)}", schema.whole.summary[1]
         axes.axvline(mean, color=LINE, linestyle="--", linewidth=1, label=f"all rows: {quantity(mean)}")
         axes.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:,.10g}"))
-        axes.locator_params("x", nbins=4)
     elif case is None:
         heading = "Accuracy"
     else:
@@ -105,6 +104,7 @@ def rates(figures: RuleFigures[Any], on_a_page: bool = False) -> Chart:
         axes.xaxis.set_major_formatter(ticker.PercentFormatter(1))
         axes.set_xlim(0, min(1, axes.get_xlim()[1]))
     axes.set_xlabel(textwrap.fill(f"{heading}, with its 95% range{remark}", LABEL_WIDTH), fontsize=10)
+    axes.locator_params("x", nbins=4 if schema.regression else 6)  # More labels would touch.
     axes.grid(axis="x", color=PALE)
     if len(axes.get_legend_handles_labels()[0]) > 1:
         chart.legend(loc="outside upper left", ncols=2, frameon=False, fontsize=9)

@@ -128,3 +128,9 @@ def test_it_prints_to_a_notebooks_stream(monkeypatch):
     monkeypatch.setattr(sys, "stdout", io.StringIO())
     assert main(["learn", "weather"]) == main(["datasets", "weather"]) == 0
     assert "├─ Outlook = Overcast" in sys.stdout.getvalue() and "Outlook,Temp" in sys.stdout.getvalue()
+
+
+def test_commands_that_write_a_folder_say_what_they_wrote(run, tmp_path):
+    (tmp_path / "class.csv").write_text("ID\ns1\ns2\n")
+    assert "the first is for s1" in run("exercise week --students class.csv --output week")[1]
+    assert "2 not marked. The grades and feedback are in marks" in run("mark week/sheets --issued week -o marks")[1]
