@@ -79,7 +79,7 @@ SKEWED = [  # Spending, visits and pay.
     ("stevedata", "gss_wages", "realrinc"),
     ("COUNT", "medpar", "los", "provnum", "died"),
 ]
-# No default was chosen with the groups named UNSEEN in view. Keep it so: tune on the others.
+# No default was fitted to the groups named UNSEEN. Keep it so: tune on the others.
 UNSEEN_SMALL = [
     ("heplots", "Oslo", "litho", "site"),
     ("heplots", "NeuroCog", "Dx"),
