@@ -27,7 +27,7 @@ from .models.rule_list import Rule, RuleList
 from .models.rule_text import bind_rules, parse
 from .printing import preview
 from .printing.document import Document
-from .printing.printable import Printable
+from .printing.printable import HOW_TO_GET_ALL, Printable
 from .tables.prepare import prepare
 from .tables.table import Table
 from .working.classroom import LEARNERS, RulesWorking, classroom_rules
@@ -157,8 +157,7 @@ class RuleSet(RuleSequence[RuleList, Rule]):
         tree = self._model.tree and self._model.tree[0]
         if not isinstance(tree, DecisionTree) or (shown := preview.best_of_a_screen(tree)) is tree:
             return super()._preview()
-        how_to_get_all = "For all of them, use print(), to_text() or to_frame()."
-        return RuleSet(shown.as_rules)._document() + preview.beside_the_whole(shown, tree, how_to_get_all)
+        return RuleSet(shown.as_rules)._document() + preview.beside_the_whole(shown, tree, HOW_TO_GET_ALL)
 
     @property
     def fallbacks(self) -> list[Rule]:

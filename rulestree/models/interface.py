@@ -181,6 +181,10 @@ class RuleModel(Model):
     def bodies(self) -> list[Conditions]:
         """The IF part of each printed rule."""
 
+    @cached_property
+    def conditions(self) -> list[Condition]:
+        return [condition for body in self.bodies for condition in body]
+
     @property
     @abstractmethod
     def numbers(self) -> list[int]:

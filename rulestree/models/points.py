@@ -73,10 +73,6 @@ class PointsModel(RuleModel):
         return self.by_total + [rule.outcome for rule in self.rules]
 
     @property
-    def conditions(self) -> list[Condition]:
-        return [condition for rule in self.rules for condition in rule.conditions]
-
-    @property
     def bodies(self) -> list[Conditions]:
         return [rule.conditions for rule in self.rules]
 

@@ -63,10 +63,6 @@ class RuleList(RuleModel):
     def outcomes(self) -> list[Outcome]:
         return [rule.outcome for rule in self.rules + self.fallbacks]
 
-    @cached_property
-    def conditions(self) -> list[Condition]:
-        return [condition for rule in self.rules for condition in rule.conditions]
-
     @property
     def bodies(self) -> list[Conditions]:
         return [rule.conditions for rule in self.rules]

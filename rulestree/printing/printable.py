@@ -11,6 +11,7 @@ from .document import SENTENCE, Document, Paragraph, RuleGrid, to_text, width
 
 MOST_LINES = 100  # Of a tree, or of a table of rules, that is shown whole.
 TOP_LINES = 40  # Of one that is not.
+HOW_TO_GET_ALL = "For all of them, use print(), to_text() or to_frame()."
 
 
 class Exportable:
@@ -38,7 +39,7 @@ class Printable(Exportable):
         return self.to_text()
 
     def _preview(self) -> Document:
-        return shortened(self._document(), "For all of them, use print(), to_text() or to_frame().")
+        return shortened(self._document(), HOW_TO_GET_ALL)
 
     def __repr__(self) -> str:
         return to_text(self._preview())
