@@ -12,11 +12,12 @@ from ..core.arrays import TINY, Array
 from ..core.messages import already_warned
 from ..databases.tables import column_names, column_of, is_remote, run
 from ..models.counting import missing_and_new
-from ..models.interface import RuleModel
+from ..models.interface import Routed, RuleModel
 from ..tables.cells import Frame, categories, read
 from ..tables.coding import COMMON
 from ..tables.columns import Column, Value
-from .rates import ratio
+from .figures import RuleFigures
+from .rates import Totals, ratio
 from .scores import Labelled, recount
 
 # There are four families of tests: shares, rates, missing values and new values. A fresh sample of the same
@@ -37,17 +38,17 @@ class Rates(NamedTuple):
     @classmethod
     def of(cls, model: RuleModel, efficiency: float) -> Rates:
         """On the rows that the model was counted on."""
-        schema, listed = model.schema, [line.outcome for line in model.lines if line.listed]
-
-        def summed(figures: list[float]) -> Array:
-            return np.append(model.by_line(np.array(figures))[: len(listed)], sum(figures))
-
-        rows = summed([outcome.covered for outcome in model.outcomes])
+        schema, figures = model.schema, RuleFigures(model)
+        lines, rows = figures.training, np.append(figures.training.rows, figures.training.all_rows)
         if schema.regression:
-            _, mean, variance = np.array([outcome.summary for outcome in [*listed, schema.whole]]).T
+            outcomes = [*(line.outcome for line in figures.listed), schema.whole]
+            _, mean, variance = np.array([outcome.summary for outcome in outcomes]).T
             return cls(np.where(rows > 0, mean, np.nan), rows * efficiency, variance)
-        hits = [one.covered - one.error if schema.of_interest is None else one.cases(schema) for one in model.outcomes]
-        return cls(ratio(summed(hits), rows), rows * efficiency, np.zeros(len(rows)))
+        if schema.of_interest is None:
+            hits = np.append(lines.right, Totals.of_training(model).counts.trace())
+        else:
+            hits = np.append(lines.cases, lines.all_cases)
+        return cls(ratio(hits, rows), rows * efficiency, np.zeros(len(rows)))
 
 
 class Snapshot(NamedTuple):
@@ -108,6 +109,8 @@ def current(model: RuleModel, table: Any, counts: Any, weights: Any) -> Snapshot
     rows = model.by_line(np.bincount(found, each, len(model.outcomes)))
     overlapping = np.array([each @ fits for fits in model.overlaps(routes).values()])
     missing, new = _by_column(model, missing_and_new(model, every.rows, each))
+    if known is every and not any(outcome.formula for outcome in model.outcomes):  # Only a formula needs the cells.
+        known = every._replace(rows=Routed(routes))
     rates = Rates.of(recount(model, known), efficiency) if known else None
     return Snapshot(rows, overlapping, efficiency, missing, new, rates)
 

@@ -76,7 +76,7 @@ def _with_cut(model: AnyModel, table: Table, quota: Quota, limits: Limits) -> An
     place, cuts = _best_cuts(model, risks, table, quota, limits)
     for cut in cuts:
         new: AnyModel = count_and_label(changes[type(model)](model, place, cut), table, limits.fixed, quota)
-        if Risks.of(new, quota, limits.fixed).merit(quota) > risks.merit(quota) and _keeps_to(limits, new, table):
+        if Risks.of(new, quota, limits.fixed).merit(quota) > risks.merit(quota) and _keeps_to(limits, new):
             return new
     return None
 
@@ -102,7 +102,7 @@ def _break_ties(card: PointsModel, place: int, cut: QuotaCut) -> PointsModel:
     return PointsModel.of(card.schema, [*rules, PointsRule((cut.riskier,), 1)])
 
 
-def _keeps_to(limits: Limits, model: Model, table: Table) -> bool:
+def _keeps_to(limits: Limits, model: Model) -> bool:
     """Whether it keeps to `max_depth` and `min_samples_leaf`. With `positive=`, a list's rates must still fall."""
     if limits.options is None:
         return True
@@ -114,7 +114,7 @@ def _keeps_to(limits: Limits, model: Model, table: Table) -> bool:
         rates = [one.cases(model.schema) / one.covered for one in model.outcomes[limits.fixed :] if one.covered]
         if model.schema.positive is not None and (np.diff(rates) > TOLERANCE).any():
             return False
-    rows = np.bincount(model.locate(table.rows()), table.counts)[limits.fixed :]
+    rows = model.rows_answered()[limits.fixed :]
     enough_rows = rows[rows > 0].min() >= limits.options.smallest_leaf
     return bool(enough_rows and depth <= (limits.options.max_depth or depth))
 
