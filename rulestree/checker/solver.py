@@ -89,10 +89,11 @@ class Solution(NamedTuple):
         return self.split and (self.claim.column, *self.split.conditions)
 
 
-def measures_meant(label: Label, in_use: Sequence[str], problem: Problem) -> list[str]:
+def measures_meant(label: Label, in_use: Sequence[str], problem: Problem, has_a_ratio: bool = True) -> list[str]:
     """The figures of a split that a label may mean, the likeliest first.
 
     `in_use` are the impurities that the student has worked with, the latest first: after Gini, a gain may be Gini's.
+    Only a gain ratio needs a column's own entropy. So in a text that has none, only `H(Outlook)` may mean that.
     """
     (role, named), asked = label.measure, problem.root.options.scorer.impurity
     if role in SPLIT_MEASURES and role != "gain":
@@ -107,7 +108,8 @@ def measures_meant(label: Label, in_use: Sequence[str], problem: Problem) -> lis
         return [one.gain.key for one in impurities] + ["gain"] * may_be_entropys
     measures = [one.weighted.key for one in impurities]
     if role == "impurity":  # H(Outlook) may be of the column's own values; I(S, A) and G(A) may be gains.
-        measures += ["split_info"] * ("remainder" in measures) + ["gain"] * (label.symbol in ("i", "g"))
+        may_be_its_own = "remainder" in measures and (has_a_ratio or label.symbol == "h")
+        measures += ["split_info"] * may_be_its_own + ["gain"] * (label.symbol in ("i", "g"))
     return measures if role != "unknown" else []
 
 

@@ -357,9 +357,7 @@ class Place:
         """A split's figures that a label may mean. A formula's shape counts first; then what its word meant before."""
         if column is None or label.measure.role not in ("impurity", *SPLIT_ROLES):
             return []
-        measures = measures_meant(label, self.impurities, self.problem)
-        if label.measure.role == "impurity" and label.symbol != "h" and not self.has_a_ratio:
-            measures = [one for one in measures if one != "split_info"]  # Only a ratio needs a column's own entropy.
+        measures = measures_meant(label, self.impurities, self.problem, self.has_a_ratio)
         if label.measure.role == "gain" and shape == "gain_ratio":
             measures = ["gain_ratio"]
         elif not shape and label.symbol and self._word(label) in self.meanings:
