@@ -74,10 +74,10 @@ class Job:
         output: str | bytes = getattr(self, self.given["command"])()
         if self.output and output:
             writing.write(self.output, output)
-        elif self.format == "text" and self.remark:
+            return ""
+        if self.format == "text" and self.remark:
             output, self.remark = f"{self.remark}\n{output!s}", ""
-            return output
-        return "" if self.output else output
+        return output
 
     def source(self, path: str, like: FittedModel[Any] | None = None, every_row: bool = False) -> Source:
         if path != "-" and not os.path.exists(path):
