@@ -36,6 +36,8 @@ def from_sklearn(estimator: Any, target: Hashable, names: Iterable[Hashable] | N
     splits = list(zip(features.tolist(), tree.threshold.tolist(), map(bool, tree.missing_go_to_left)))
     order, nodes, values = [0], [], tree.value[:, 0].tolist()
     for index in order:  # Level by level, as our nodes are listed.
+        while math.isnan(splits[index][1]) and not splits[index][2]:  # Then no row goes left: see `_branches`.
+            index = rights[index]
         value = values[index]
         outcome = Outcome(classes[int(np.argmax(value))], shares=tuple(value)) if classes else Outcome(value[0])
         if lefts[index] < 0:
@@ -68,6 +70,8 @@ def _branches(column: Column, threshold: float, missing_left: bool) -> tuple[Con
     """The two sides of a split, with the shortest threshold that divides single-precision numbers as this one does."""
     if threshold == math.inf:
         return Within(column), Among(column, missing=True)
+    if math.isnan(threshold):  # scikit-learn 1.7 now and then fits one. No number is at or below it.
+        return Among(column, missing=True), Within(column)
     below = np.float32(threshold)
     if float(below) > threshold:
         below = np.nextafter(below, np.float32(-np.inf))

@@ -50,13 +50,25 @@ def test_the_columns_of_an_array_are_numbered_or_named():
 
 def test_a_recount_keeps_weighted_answers_and_counts_real_rows(penguins, tmp_path):
     X = pd.get_dummies(penguins.drop(columns="species"))
-    estimator = DecisionTreeClassifier(max_depth=2, class_weight={"Chinstrap": 50}).fit(X, penguins["species"])
+    estimator = DecisionTreeClassifier(max_depth=2, class_weight={"Chinstrap": 50}, random_state=111)
+    estimator.fit(X, penguins["species"])  # With this seed, scikit-learn 1.7 fits a threshold of NaN.
     df = X.assign(species=penguins["species"])
     tree = Tree.from_sklearn(estimator, "species").recount(df)
     assert tree.predict(X).tolist() == estimator.predict(X).tolist()
     assert tree.rules().to_frame()["covered"].tolist() == np.unique(estimator.apply(X), return_counts=True)[1].tolist()
     report(tree, tmp_path / "report.html")
     assert "scikit-learn" in (tmp_path / "report.html").read_text("utf-8") and "Chinstrap" in tree.to_svg()
+
+
+@pytest.mark.parametrize("missing_left", [0, 1])
+@pytest.mark.parametrize("node", [0, 1])
+def test_no_number_is_at_or_below_a_threshold_of_nan(penguins, node, missing_left):
+    X = penguins.select_dtypes("number")
+    estimator = DecisionTreeClassifier(max_depth=3, random_state=0).fit(X, penguins["species"])
+    estimator.tree_.threshold[node], estimator.tree_.missing_go_to_left[node] = np.nan, missing_left
+    tree = Tree.from_sklearn(estimator, "species")
+    assert tree.predict(X).tolist() == estimator.predict(X).tolist() and " nan" not in tree.to_source()
+    assert RuleSet.from_source(tree.to_source()).predict(X).tolist() == estimator.predict(X).tolist()
 
 
 def test_anything_else_gets_an_error_that_says_what_to_pass():
